@@ -1,11 +1,15 @@
 """Cohorts and atlases: built in, simulated or read from a folder."""
 
-from fcnlab.data.atlas import Atlas, aal as load_atlas
+from fcnlab.data.abide import load_abide
+from fcnlab.data.atlas import Atlas
+from fcnlab.data.atlas import aal as load_atlas
+from fcnlab.data.check import Report, check_cohort
 from fcnlab.data.cohort import Cohort, GroundTruth
+from fcnlab.data.load import load_cohort
 from fcnlab.data.scans import CorrelationMatrix, check_scans, flat_regions
 from fcnlab.data.simulate import REPORTED_EDGES, simulate_cohort
-from fcnlab.data.abide import load_abide
 
-
-def load_cohort(name="simulated"):
-    return simulate_cohort() if name == "simulated" else load_abide(name)
+__all__ = [
+    "REPORTED_EDGES", "Atlas", "Cohort", "CorrelationMatrix", "GroundTruth", "Report",
+    "check_cohort", "check_scans", "flat_regions", "load_abide", "load_atlas", "load_cohort", "simulate_cohort",
+]  # fmt: skip
