@@ -2,14 +2,29 @@
 
 from fcnlab.data.abide import load_abide
 from fcnlab.data.atlas import Atlas
-from fcnlab.data.atlas import aal as load_atlas
 from fcnlab.data.check import Report, check_cohort
 from fcnlab.data.cohort import Cohort, GroundTruth
+from fcnlab.data.images import PRESETS, Preset, extract_series
 from fcnlab.data.load import load_cohort
+from fcnlab.data.regions import load_atlas
 from fcnlab.data.scans import CorrelationMatrix, check_scans, flat_regions
 from fcnlab.data.simulate import REPORTED_EDGES, simulate_cohort
 
 __all__ = [
-    "REPORTED_EDGES", "Atlas", "Cohort", "CorrelationMatrix", "GroundTruth", "Report",
-    "check_cohort", "check_scans", "flat_regions", "load_abide", "load_atlas", "load_cohort", "simulate_cohort",
-]  # fmt: skip
+    "PRESETS",
+    "REPORTED_EDGES",
+    "Atlas",
+    "Cohort",
+    "CorrelationMatrix",
+    "GroundTruth",
+    "Preset",
+    "Report",
+    "check_cohort",
+    "check_scans",
+    "extract_series",
+    "flat_regions",
+    "load_abide",
+    "load_atlas",
+    "load_cohort",
+    "simulate_cohort",
+]
