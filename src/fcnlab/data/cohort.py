@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fcnlab.data.atlas import Atlas
+from fcnlab.data.files import some
 from fcnlab.data.scans import CorrelationMatrix, flat_regions
 from fcnlab.errors import InputError
 
@@ -126,3 +127,19 @@ class Cohort:
             for person, count in zip(ids[unusable], flat[unusable], strict=True)
         }
         return replace(self.subset(~unusable), exclusions=self.exclusions | reasons)
+
+    def oddities(self) -> list[str]:
+        """A sentence each on flat regions and on unusually short scans, where there are any."""
+        ids = self.participants["participant_id"]
+        usual = np.median([len(scan) for scan in self.series])
+        flat, short = [], []
+        for person, scan in zip(ids, self.series, strict=True):
+            if len(regions := self.atlas.names[flat_regions(scan)]):
+                flat.append(f"{person} ({some(regions, 3)})")
+            if len(scan) < usual * 0.6:
+                short.append(f"{person} ({len(scan)})")
+        sentences = {
+            "Flat regions, which count as unconnected": flat,
+            f"Far fewer time points than the usual {usual:g}, as if cut off": short,
+        }
+        return [f"{what}: {some(who, 20)}." for what, who in sentences.items() if who]

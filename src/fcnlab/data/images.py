@@ -192,7 +192,7 @@ def _extract(
     voxels = np.array(image.dataobj[..., steps.dropped_volumes :], dtype=np.float32)
     # SPM writes NaN outside the brain; NaN in some volumes only is damage.
     finite = np.isfinite(voxels)
-    if (finite.any(axis=3) & ~finite.all(axis=3))[np.asarray(grid.dataobj) > 0].any():
+    if (finite != finite[..., :1])[np.asarray(grid.dataobj) > 0].any():
         raise InputError("Some volumes have NaN or infinite voxels. Preprocess the scan again.")
     voxels[~finite] = 0
     high_pass, low_pass = steps.band or (None, None)

@@ -1,26 +1,70 @@
 """One entry point for every cohort."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 from fcnlab.data.abide import SITES, load_abide
-from fcnlab.data.atlas import aal
 from fcnlab.data.cohort import Cohort
+from fcnlab.data.folder.assemble import read_folder
 from fcnlab.data.simulate import simulate_cohort
+from fcnlab.errors import InputError
+
+BUILT_IN = ("simulated", *SITES)
 
 
-def load_cohort(source: str | Path = "simulated") -> Cohort:
-    """Load ``simulated``, ``abide-nyu``, ``abide`` or a folder."""
-    if source == "simulated":
-        return simulate_cohort()
-    if source in SITES:
-        return load_abide(str(source))
-    folder = Path(source)
-    table = pd.read_csv(folder / "participants.tsv", sep="\t", dtype={"participant_id": str})
-    table = table.sort_values("participant_id", ignore_index=True)
-    files = [next(folder.rglob(f"*{person}[._]*")) for person in table["participant_id"]]
-    series = [np.load(file) if file.suffix == ".npy" else np.loadtxt(file) for file in files]
-    labels = (~table["group"].str.lower().isin(["cn", "nc", "hc", "control"])).to_numpy(int)
-    return Cohort("your cohort", series, labels, table, aal(f"aal{series[0].shape[1]}"))
+def load_cohort(
+    source: str | Path = "simulated",
+    *,
+    patients: str | Sequence[str] | None = None,
+    controls: str | Sequence[str] | None = None,
+    atlas: str | Path | None = None,
+    tr: float | None = None,
+    preset: str | None = None,
+    matrices: str | None = None,
+    files: str | None = None,
+) -> Cohort:
+    """Load a built-in cohort or a folder. Keywords override the folder's ``cohort.toml``.
+
+    Parameters
+    ----------
+    source : str or Path
+        ``simulated``, ``abide-nyu``, ``abide`` or a folder. A ``Path`` is always a folder.
+    patients, controls : str or list of str, optional
+        The groups to compare. Needed unless there are two, one with a usual name for controls.
+    atlas : str or Path, optional
+        What ``load_atlas`` accepts; by default AAL.
+    tr : float, optional
+        Seconds between time points; for images, by default what each file states.
+    preset : {"ho-fcn-tops", "hf-braingnn", "none"}, optional
+        How images are cleaned; by default the first.
+    matrices : {"r", "z"}, optional
+        What ready-made matrices hold, where neither their values nor their names tell.
+    files : str, optional
+        A pattern, such as ``*seg-Gordon*``, that a scan's path within the folder must match.
+
+    Raises
+    ------
+    InputError
+        Listing every problem that stops the folder from being read.
+    """
+    keywords = {
+        "patients": patients, "controls": controls, "atlas": atlas, "tr": tr, "preset": preset,
+        "matrices": matrices, "files": files,
+    }  # fmt: skip
+    if source in BUILT_IN:
+        if given := [key for key, value in keywords.items() if value is not None]:
+            raise InputError(f"{', '.join(given)} can be set for a folder, not for {source}.")
+        return simulate_cohort() if source == "simulated" else load_abide(str(source))
+    reading = read_folder(as_folder(source), keywords)
+    if reading.cohort is None:
+        problems = "".join(f"\n- {error}" for error in reading.findings.errors)
+        raise InputError(f"The cohort cannot be loaded:{problems}")
+    return reading.cohort
+
+
+def as_folder(source: str | Path) -> Path:
+    """The folder that a source names."""
+    folder = Path(source).expanduser()
+    if not source or not folder.is_dir():
+        raise InputError(f"{source} is not a folder. Give a folder, or {', '.join(BUILT_IN)}.")
+    return folder.absolute()

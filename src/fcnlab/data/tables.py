@@ -44,13 +44,18 @@ def split_lines(lines: Sequence[str], separator: str) -> Rows:
     """The stripped cells of each line that is not blank."""
     if separator == " ":
         lines = [" ".join(line.split()) for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader([*lines, ""], delimiter=separator, skipinitialspace=True)
+    rows = {}
     try:
-        return {reader.line_num: [cell.strip() for cell in row] for row in reader if row}
+        for row in reader:
+            rows[reader.line_num] = [cell.strip() for cell in row]
     except csv.Error as error:
         raise InputError(
             f"Line {reader.line_num} cannot be split into cells ({error}). Export the file again."
         ) from error
+    if rows[reader.line_num]:
+        raise InputError("A quotation mark is never closed. Close or remove it.")
+    return {line: row for line, row in rows.items() if row not in ([], [""])}
 
 
 def read_sheets(path: Path) -> list[Rows]:

@@ -1,0 +1,1 @@
+"""A researcher's own folder, from its files to a cohort."""
