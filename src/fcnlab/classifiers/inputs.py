@@ -1,6 +1,6 @@
-"""Checks shared by the classifiers that read signals."""
+"""What the classifiers do to scans and labels before using them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,20 +9,25 @@ from fcnlab.data import CorrelationMatrix, check_scans, flat_regions
 from fcnlab.errors import InputError
 
 
-def standardised_signals(
-    series: Iterable[np.ndarray], regions: int | None = None
-) -> Iterator[np.ndarray]:
-    """Yield each (time, regions) scan with zero mean and unit sample variance; flat regions 0."""
-    for person, scan in enumerate(check_scans(series, "series", regions)):
-        if isinstance(scan, CorrelationMatrix):
+def standardise(scan: np.ndarray) -> np.ndarray:
+    """Give each region of a (time, regions) scan zero mean and unit sample variance; flat: 0."""
+    return (scan - scan.mean(axis=0)) / np.where(flat_regions(scan), np.inf, scan.std(0, ddof=1))
+
+
+def usable_scans(
+    series: Iterable[np.ndarray], regions: int | None = None, needs_signals: bool = False
+) -> list[np.ndarray]:
+    """``check_scans``, also refusing empty scans and, where signals are needed, correlations."""
+    scans = check_scans(series, "series", regions)
+    for person, scan in enumerate(scans):
+        if needs_signals and isinstance(scan, CorrelationMatrix):
             raise InputError(
-                f"This method needs time series, but person {person} has only a correlation "
-                "matrix. Supply the signals, or choose a method that works from correlations."
+                f"This model needs time series, but person {person} has only a correlation "
+                "matrix. Supply the signals, or fit a method that works from correlations."
             )
-        flat = flat_regions(scan)
-        if flat.all():
+        if flat_regions(scan).all():
             raise InputError(f"Person {person} has no signal in any region. Leave them out.")
-        yield (scan - scan.mean(axis=0)) / np.where(flat, np.inf, scan.std(axis=0, ddof=1))
+    return scans
 
 
 def check_labels(labels: ArrayLike, people: int) -> tuple[np.ndarray, np.ndarray]:

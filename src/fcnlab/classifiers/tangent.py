@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.classifiers.inputs import check_labels, standardised_signals
+from fcnlab.classifiers.inputs import check_labels, standardise, usable_scans
 from fcnlab.classifiers.spd import geometric_mean, inverse_root, tangent_vectors
 
 #: Keeps a degenerate scan invertible; far below the shrinkage of any real one.
@@ -69,7 +69,8 @@ class TangentClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _covariances(series: Iterable[np.ndarray], regions: int | None = None) -> list[np.ndarray]:
-    return [_ledoit_wolf(signals) for signals in standardised_signals(series, regions)]
+    scans = usable_scans(series, regions, needs_signals=True)
+    return [_ledoit_wolf(standardise(scan)) for scan in scans]
 
 
 def _ledoit_wolf(signals: np.ndarray) -> np.ndarray:
