@@ -9,7 +9,7 @@ import pandas as pd
 
 from fcnlab.data.cohort import Cohort
 from fcnlab.data.files import some
-from fcnlab.data.folder.assemble import read_folder
+from fcnlab.data.folder.assemble import NO_SCAN, read_folder
 from fcnlab.data.load import BUILT_IN, as_folder, load_cohort
 from fcnlab.errors import InputError
 
@@ -69,7 +69,7 @@ def check_cohort(source: str | Path, folds: int = 5) -> Report:
         people, exclusions = reading.people, reading.findings.exclusions
     else:
         people, exclusions = cohort.participants.assign(label=cohort.labels), cohort.exclusions
-    if left_out := [f"{who} ({why})" for who, why in exclusions.items() if "no scan" not in why]:
+    if left_out := [f"{who} ({why})" for who, why in exclusions.items() if why != NO_SCAN]:
         notes.append(f"Left out: {some(left_out, 50)}.")
     if people is not None and "label" in people:
         errors += _too_small(people, folds)

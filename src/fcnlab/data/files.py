@@ -1,5 +1,6 @@
 """Opening a user's files: the stated limits, and failures as messages."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from fcnlab.errors import InputError
 MAX_PEOPLE = 5_000
 MAX_REGIONS = 1_200
 MAX_TIME_POINTS = 20_000
+MAX_TABLE_LINES = 100_000
 MAX_FILES = 200_000
 MAX_FILE_BYTES = 100 * 10**6
 MAX_IMAGE_VALUES = 2 * 10**9
@@ -20,6 +22,12 @@ def split_name(path: Path) -> tuple[str, str]:
     length = len(".nii.gz") if path.name.lower().endswith(".nii.gz") else len(path.suffix)
     cut = len(path.name) - length
     return path.name[:cut], path.name[cut:].lower()
+
+
+def user_path(path: str | Path) -> Path:
+    """A path as typed, with ``~`` expanded."""
+    # Path.expanduser raises where the name after ~ is no user's.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def sibling(path: Path, suffixes: Iterable[str], stem: str | None = None) -> Path | None:

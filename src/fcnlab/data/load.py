@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fcnlab.data.abide import SITES, load_abide
+from fcnlab.data.atlas import Atlas
 from fcnlab.data.cohort import Cohort
+from fcnlab.data.files import user_path
 from fcnlab.data.folder.assemble import read_folder
 from fcnlab.data.simulate import simulate_cohort
 from fcnlab.errors import InputError
@@ -17,7 +19,7 @@ def load_cohort(
     *,
     patients: str | Sequence[str] | None = None,
     controls: str | Sequence[str] | None = None,
-    atlas: str | Path | None = None,
+    atlas: str | Path | Atlas | None = None,
     tr: float | None = None,
     preset: str | None = None,
     matrices: str | None = None,
@@ -31,8 +33,8 @@ def load_cohort(
         ``simulated``, ``abide-nyu``, ``abide`` or a folder. A ``Path`` is always a folder.
     patients, controls : str or list of str, optional
         The groups to compare. Needed unless there are two, one with a usual name for controls.
-    atlas : str or Path, optional
-        What ``load_atlas`` accepts; by default AAL.
+    atlas : str, Path or Atlas, optional
+        What ``load_atlas`` accepts or returns; by default AAL.
     tr : float, optional
         Seconds between time points; for images, by default what each file states.
     preset : {"ho-fcn-tops", "hf-braingnn", "none"}, optional
@@ -64,7 +66,7 @@ def load_cohort(
 
 def as_folder(source: str | Path) -> Path:
     """The folder that a source names."""
-    folder = Path(source).expanduser()
+    folder = user_path(source)
     if not source or not folder.is_dir():
         raise InputError(f"{source} is not a folder. Give a folder, or {', '.join(BUILT_IN)}.")
     return folder.absolute()

@@ -16,6 +16,7 @@ from fcnlab.data.files import (
     sibling,
     some,
     split_name,
+    user_path,
 )
 from fcnlab.data.tables import MISSING, TABLE_SUFFIXES, number, plain, read_table
 from fcnlab.errors import InputError
@@ -41,7 +42,7 @@ def load_atlas(source: str | Path = "aal116") -> Atlas:
     """
     if str(source).lower() in AAL_SIZES:
         return aal(str(source).lower())
-    path = Path(source).expanduser()
+    path = user_path(source)
     if split_name(path)[1] not in IMAGE_SUFFIXES + TABLE_SUFFIXES or not path.is_file():
         raise InputError(
             f"The atlas {source} was not found. Give aal90, aal116, or the path of a label image "
@@ -62,7 +63,7 @@ def load_atlas(source: str | Path = "aal116") -> Atlas:
 def labels_image_of(source: str | Path) -> Path:
     """The label image of an atlas that ``load_atlas`` accepts; AAL's is downloaded once."""
     if str(source).lower() not in AAL_SIZES:
-        if image := _part(Path(source).expanduser(), IMAGE_SUFFIXES):
+        if image := _part(user_path(source), IMAGE_SUFFIXES):
             return image
         raise InputError("Images need a label image, not a table alone. Set atlas to one.")
     from nilearn.datasets import fetch_atlas_aal
@@ -101,6 +102,7 @@ def _part(path: Path, suffixes: tuple[str, ...]) -> Path | None:
 
 def _read_regions(path: Path, required: list[str]) -> pd.DataFrame:
     table = read_table(path, COLUMNS, required)
+    table = table[[column for column in table if column in required or any(table[column])]]
     if "id" not in table and "name" in table and table["name"].str.isdecimal().all():
         table = table.rename(columns={"name": "id"})
     if "name" in table:

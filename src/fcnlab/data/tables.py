@@ -2,12 +2,13 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from fcnlab.data.files import reading
+from fcnlab.data.files import MAX_TABLE_LINES, reading, refuse_beyond
 from fcnlab.errors import InputError
 
 #: The cells of each line, by line number.
@@ -28,8 +29,9 @@ def number(cell: str) -> float | None:
     """A cell's value, with a decimal point or comma: NaN if missing, None if it is text."""
     if cell.casefold() in MISSING:
         return float("nan")
+    cell = unicodedata.normalize("NFKC", cell).replace(",", ".").replace("−", "-")
     try:
-        return None if "_" in cell else float(cell.replace(",", ".").replace("−", "-"))
+        return None if "_" in cell else float(cell)
     except ValueError:
         return None
 
@@ -44,7 +46,8 @@ def split_lines(lines: Sequence[str], separator: str) -> Rows:
     """The stripped cells of each line that is not blank."""
     if separator == " ":
         lines = [" ".join(line.split()) for line in lines]
-    reader = csv.reader([*lines, ""], delimiter=separator, skipinitialspace=True)
+    ended = [f"{line}\n" for line in (*lines, "")]
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
     rows = {}
     try:
         for row in reader:
@@ -108,6 +111,7 @@ def _readings(path: Path) -> Iterator[Rows]:
         yield from read_sheets(path)
         return
     lines = read_lines(path)
+    refuse_beyond(MAX_TABLE_LINES, len(lines), "lines")
     for separator in SEPARATORS:
         if any(separator in line for line in lines[:HEADER_WITHIN]):
             yield split_lines(lines, separator)

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from fcnlab.data.atlas import Atlas, aal
 from fcnlab.data.cohort import Cohort
-from fcnlab.data.files import MAX_PEOPLE, refuse_beyond, some
+from fcnlab.data.files import MAX_PEOPLE, naming, refuse_beyond, some
 from fcnlab.data.folder.discovery import ScanFile, find_scans, first_visit
 from fcnlab.data.folder.findings import Findings
 from fcnlab.data.folder.groups import label_groups
@@ -25,6 +25,7 @@ from fcnlab.errors import InputError
 
 #: Two scans are one where this many of their correlations all agree this closely.
 FINGERPRINT_EDGES, FINGERPRINT_TOLERANCE = 64, 2e-3
+NO_SCAN = "no scan was found"
 
 
 @dataclass
@@ -49,8 +50,8 @@ def read_folder(folder: Path, keywords: Mapping[str, Any]) -> Reading:
 
 def _read(reading: Reading, settings: Settings) -> None:
     findings = reading.findings
-    atlas = None
-    if settings.atlas:
+    atlas = settings.atlas if isinstance(settings.atlas, Atlas) else None
+    if isinstance(settings.atlas, str):
         with findings.about():
             atlas = load_atlas(settings.atlas)
     people, files = _enrol(settings, findings)
@@ -88,19 +89,17 @@ def _enrol(
 ) -> tuple[pd.DataFrame, dict[str, list[ScanFile]]]:
     """A row and the first visit's files for everyone to be read, in natural order of id."""
     path = find_table(findings.folder)
-    try:
+    with naming(path):
         table = read_participants(path, findings)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
     found = find_scans(set(table["key"]), settings, findings)
     refuse_beyond(MAX_PEOPLE, len(found), "people")
-    rows, files, unscanned, revisited = [], {}, [], []
-    for key, visits in table.groupby("key"):
+    has_scan = table["key"].map(found.__contains__)
+    if unscanned := sorted(set(table["participant_id"][~has_scan])):
+        findings.note(f"No scan was found for {some(unscanned, 20)}.")
+        findings.exclusions |= dict.fromkeys(unscanned, NO_SCAN)
+    rows, files, revisited = [], {}, []
+    for key, visits in table[has_scan].groupby("key"):
         person = visits["participant_id"].min()
-        if key not in found:
-            unscanned.append(person)
-            findings.exclusions[person] = "no scan was found"
-            continue
         files[person], later = first_visit(found[key])
         findings.exclusions |= {
             findings.name(file.path): f"a later visit or run of {person}" for file in later
@@ -110,8 +109,6 @@ def _enrol(
         with findings.about(path):
             row = row_of_scan(visits, files[person][0].visit)
             rows.append(row.to_dict() | {"participant_id": person})
-    if unscanned:
-        findings.note(f"No scan was found for {some(unscanned, 20)}.")
     if revisited:
         findings.note(f"Used the first of several visits or rows for {some(revisited, 20)}.")
     people = pd.DataFrame(rows, columns=[column for column in STANDARD if column in table])

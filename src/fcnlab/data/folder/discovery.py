@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fcnlab.data.files import IMAGE_SUFFIXES, MAX_FILES, refuse_beyond, some, split_name
 from fcnlab.data.folder.findings import Findings
-from fcnlab.data.folder.identity import Key, Visit, owners, visit_of
+from fcnlab.data.folder.identity import Key, Visit, owners, pattern_of, visit_of
 from fcnlab.data.folder.settings import Settings
 from fcnlab.errors import InputError
 
@@ -81,9 +81,8 @@ def find_scans(
             strays[is_image].append(relative.as_posix())
         else:
             [(person, text)] = named.items()
-            pattern = relative.with_name(split_name(path)[0]).as_posix().lower()
-            pattern = re.sub(rf"(?<!\d){re.escape(text.lower())}(?!\d)", "@", pattern)
-            (images if is_image else arrays).setdefault(person, []).append(ScanFile(path, pattern))
+            file = ScanFile(path, pattern_of(relative, text))
+            (images if is_image else arrays).setdefault(person, []).append(file)
     use_images = len(images) > 2 * len(arrays)
     if not images and not arrays:
         seen = some(strays[False] + strays[True]) or "no file of a kind that can be read"
@@ -112,7 +111,7 @@ def first_visit(files: list[ScanFile]) -> tuple[list[ScanFile], list[ScanFile]]:
 
 
 def _candidates(folder: Path, settings: Settings) -> list[Path]:
-    atlas = split_name(Path(settings.atlas))[0] if settings.atlas else None
+    atlas = split_name(Path(settings.atlas))[0] if isinstance(settings.atlas, str) else None
     paths, visited, count = [], set(), 0
     for parent, folders, names in os.walk(folder, followlinks=True):
         count += len(names) + 1

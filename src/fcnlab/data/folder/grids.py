@@ -13,6 +13,8 @@ from fcnlab.data.tables import MISSING, Rows, number, read_lines, read_sheets, s
 from fcnlab.errors import InputError
 
 SAMPLED_LINES = 200
+#: A spreadsheet's #N/A or #DIV/0! is a cell.
+COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
 
 
 class Grid(NamedTuple):
@@ -94,14 +96,21 @@ def _from_cells(rows: Rows) -> Grid:
     index = None
     while len(cells[0]) > 2:
         first = [row[0] for row in cells]
-        textual = all(number(cell) is None for cell in first)
-        if not (
-            textual or (header and not header[0]) or _counts(first, [row[-1] for row in cells])
-        ):
+        texts = sum(number(cell) is None for cell in first)
+        if texts == len(first):
+            index = first
+        elif any(first):
+            untitled = header and not header[0] and not texts
+            if not (untitled or _counts(first, [row[-1] for row in cells])):
+                break
+            index = first if index is None or number(index[0]) is not None else index
+        elif header and header[0]:
             break
-        index = first if textual or index is None or number(index[0]) is not None else index
         header, cells = header and header[1:], [row[1:] for row in cells]
-    return Grid(_numbers(cells, list(body)), header, index)
+    values = _numbers(cells, list(body))
+    if header and index and sorted(header) == sorted(index) and len(set(index)) == len(index):
+        return Grid(values[[index.index(label) for label in header]], header, header)
+    return Grid(values, header, index)
 
 
 def _header_and_body(rows: Rows) -> tuple[list[str] | None, Rows]:
@@ -113,7 +122,7 @@ def _header_and_body(rows: Rows) -> tuple[list[str] | None, Rows]:
     header = None
     body: Rows = {}
     for line, row in filled.items():
-        commented, wide = row[0].startswith("#"), len(row) > max(width / 2, 1)
+        commented, wide = COMMENT.match(row[0]), len(row) > max(width / 2, 1)
         if commented and not (wide and body):
             row = [row[0].lstrip("# "), *row[1:]]
             header = (row if row[0] else row[1:]) if wide else header

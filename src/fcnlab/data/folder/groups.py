@@ -1,10 +1,10 @@
 """Which groups are the patients and which the controls."""
 
+import re
 from collections.abc import Collection
 
 from fcnlab.data.files import some
 from fcnlab.data.folder.settings import Settings
-from fcnlab.data.tables import plain
 from fcnlab.errors import InputError
 
 CONTROL_NAMES = frozenset({
@@ -28,11 +28,13 @@ def label_groups(
     patients, controls = _spelled(settings.patients, listed), _spelled(settings.controls, listed)
     if both := patients & controls:
         raise InputError(f"{some(sorted(both))} is among both patients and controls. Choose one.")
+    if not scanned:
+        raise InputError("Nobody with a scan has a group. Fill in the column.")
     if len(scanned) < 2:
         raise InputError(
             f"Everyone with a scan is in the group {some(scanned)}. Add scans of a second group."
         )
-    usual = {group for group in scanned if plain(group) in CONTROL_NAMES} - patients
+    usual = {group for group in scanned if _is_usual_for_controls(group)} - patients
     controls = controls or usual
     rest = set(scanned) - patients - controls
     if len(rest) == 1 and bool(patients) != bool(controls):
@@ -47,6 +49,10 @@ def label_groups(
             "several groups."
         )
     return dict.fromkeys(controls, 0) | dict.fromkeys(patients, 1)
+
+
+def _is_usual_for_controls(group: str) -> bool:
+    return re.sub(r"[ _.]", "", group.casefold()) in CONTROL_NAMES
 
 
 def _spelled(names: Collection[str], listed: Collection[str]) -> set[str]:

@@ -73,6 +73,17 @@ def owners(path: Path, people: Container[Key]) -> dict[Key, str]:
     return named
 
 
+def pattern_of(path: Path, id_text: str) -> str:
+    """A relative path in lower case, with ``@`` for the id and no extension."""
+    key = person_key(id_text)
+    parts = [
+        "@" + folder[len(without_visit(folder)) :] if person_key(folder) == key else folder
+        for folder in path.parent.parts
+    ]
+    written = rf"(?<!\d)(?<!ses-)(?<!run-){re.escape(id_text)}(?!\d)"
+    return "/".join([*parts, re.sub(written, "@", split_name(path)[0], count=1)]).lower()
+
+
 def visit_of(text: str) -> Visit:
     """Read dates, ADNI's visit codes and image numbers, sessions and runs from a name."""
     text = text.lower()

@@ -31,7 +31,10 @@ NUMERIC = ("age", "education", "mmse", "srs", "mean_fd")
 STANDARD = [column for column in COLUMNS if column not in ("visit", "date")]
 SEXES = {"m": "M", "male": "M", "man": "M", "f": "F", "female": "F", "woman": "F"}
 ADNI_SEXES = {"1": "M", "2": "F"}
-DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%Y")
+DATE_FORMATS = (
+    "%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%Y", "%d-%b-%Y",
+    "%d-%b-%y", "%d %b %Y", "%b %d, %Y",
+)  # fmt: skip
 
 
 def find_table(folder: Path) -> Path:
@@ -70,10 +73,9 @@ def read_participants(path: Path, findings: Findings) -> pd.DataFrame:
     table["visit"] = table.get("visit", ids.map(lambda text: text[len(without_visit(text)) :]))
     table["visit"] = [visit_of(text).counts for text in table["visit"].fillna("")]
     table["participant_id"], table["key"] = ids.map(without_visit), ids.map(person_key)
-    for spellings in table.groupby("key")["participant_id"].unique():
-        if len({spelling.casefold() for spelling in spellings}) > 1:
-            problem = f"The ids {some(spellings)} match the same files. Respell or merge them."
-            findings.stop(problem, path)
+    spelled = table[~table["participant_id"].str.casefold().duplicated()]
+    if len(alike := spelled["participant_id"][spelled["key"].duplicated(keep=False)]):
+        findings.stop(f"The ids {some(alike)} match the same files. Respell or merge them.", path)
     table["date"] = _dates(table) if "date" in table else ""
     for column in table.columns.intersection(["group", "site"]):
         table[column] = _one_spelling(table[column])
@@ -126,7 +128,7 @@ def _covariate(cells: pd.Series, column: str, heading: str) -> pd.Series:
 
 def _dates(table: pd.DataFrame) -> pd.Series:
     """Dates as YYYYMMDD; empty where they cannot be read."""
-    days = table["date"].str.replace(r"[ T].*", "", regex=True)
+    days = table["date"].str.replace(r"[ T]\d+:.*", "", regex=True)
     readings = [pd.to_datetime(days, format=form, errors="coerce") for form in DATE_FORMATS]
     readings = [dates for dates in readings if dates.count() == days.count()]
     orders = [dates.groupby(table["key"]).rank() for dates in readings]

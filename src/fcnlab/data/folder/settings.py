@@ -7,8 +7,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from fcnlab.data.atlas import AAL_SIZES
-from fcnlab.data.files import reading
+from fcnlab.data.atlas import AAL_SIZES, Atlas
+from fcnlab.data.files import reading, user_path
 from fcnlab.data.folder.findings import Findings
 from fcnlab.data.images import TR_RANGE, find_preset
 from fcnlab.errors import InputError
@@ -20,7 +20,7 @@ class Settings:
 
     patients: tuple[str, ...] = ()
     controls: tuple[str, ...] = ()
-    atlas: str | None = None
+    atlas: str | Atlas | None = None
     tr: float | None = None
     preset: str | None = None
     matrices: str | None = None
@@ -42,8 +42,8 @@ def read_settings(folder: Path, keywords: Mapping[str, Any], findings: Findings)
                 raise InputError(f"There is no key {key!r}. The keys are {', '.join(CONVERTERS)}.")
             settings[key] = CONVERTERS[key](key, value)
     atlas = settings.get("atlas")
-    if atlas and atlas.lower() not in AAL_SIZES:
-        path = Path(atlas).expanduser()
+    if isinstance(atlas, str) and atlas.lower() not in AAL_SIZES:
+        path = user_path(atlas)
         given_here = keywords.get("atlas") is not None and path.is_file()
         settings["atlas"] = str(path if given_here else folder / path)
     return Settings(**settings)
@@ -95,7 +95,7 @@ def _scale(key: str, value: Any) -> str:
 CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
     "patients": _groups,
     "controls": _groups,
-    "atlas": _text,
+    "atlas": lambda key, value: value if isinstance(value, Atlas) else _text(key, value),
     "tr": _seconds,
     "preset": _preset,
     "matrices": _scale,

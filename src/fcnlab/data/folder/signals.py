@@ -27,6 +27,8 @@ from fcnlab.errors import InputError
 MIN_TIME_POINTS = 10
 LARGEST_VALUE = 1e100
 OTHER_ATLAS = re.compile(r"(?:seg-|atlas-|_rois_)(?![a-z0-9]*aal)([a-z0-9]+)")
+#: XCP-D writes n/a throughout a region that the scan does not cover.
+XCPD_SIGNALS = re.compile(r"_(seg|atlas)-.*_stat-mean_timeseries$")
 SEVERAL_SCANS = (
     "These are different scans of one person, and their names give no order of visits. Keep one, "
     'or choose by a pattern in cohort.toml, such as files = "*seg-Gordon*".'
@@ -71,7 +73,10 @@ def read_signals(
                 continue
             transposed = (usual_axis if axis is None else axis) == 0
             grid = grid.transposed() if transposed else grid
-            series = _checked(grid.values[:, region_order(grid.columns, layout)[: len(atlas)]])
+            series = grid.values[:, region_order(grid.columns, layout)[: len(atlas)]]
+            if XCPD_SIGNALS.search(file.pattern):
+                series[:, np.isnan(series).all(axis=0)] = 0
+            series = _checked(series)
             guessed = axis is None or (transposed and not settings.atlas)
             if guessed and not is_named(grid, layout):
                 _confirm_time_axis(series, transposed, findings)

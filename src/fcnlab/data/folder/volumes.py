@@ -54,8 +54,8 @@ def read_images(
             findings.stop(SEVERAL_SCANS, *(other.path for other in files[person]))
             continue
         with findings.about(file.path):
-            if NATIVE_SPACE.search(file.pattern) and not settings.atlas:
-                raise InputError("This is not in MNI space. Add one to fMRIPrep's output spaces.")
+            if NATIVE_SPACE.search(file.pattern):
+                raise InputError("This is in native space. Add MNI to fMRIPrep's --output-spaces.")
             volumes, tr = inspect_image(file.path, settings.tr, steps)
             if table := confounds[person]:
                 with naming(table):
@@ -70,7 +70,8 @@ def read_images(
                 raise InputError("Unlike the others, it has no confounds table. Put it beside it.")
             result.tr[person] = tr
     with findings.about():
-        labels_image = labels_image_of(settings.atlas or atlas.name)
+        source = settings.atlas if isinstance(settings.atlas, str) else atlas.name
+        labels_image = labels_image_of(source)
         with naming(labels_image):
             ids = np.setdiff1d(read_labels(labels_image)[0], [0])
             if not np.isin(atlas.ids, ids).all():
