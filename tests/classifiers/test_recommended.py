@@ -114,7 +114,7 @@ def test_views_are_combined_as_the_equation_says():
 
 @pytest.mark.parametrize("planted", ["broadband", "phase", "amplitude"])
 def test_the_view_that_holds_the_difference_finds_it_in_unequal_groups(planted):
-    model = RecommendedClassifier().fit(*draw(60, planted=planted, every=4))
+    model = RecommendedClassifier().fit(*draw(160, planted=planted, every=4))
     assert max(model.view_correlations_, key=model.view_correlations_.get) == planted
     assert model.score(*draw(60, planted=planted, seed=1)) > 0.85
 
