@@ -91,6 +91,7 @@ def save_dparsf(path, scan, masks=(("C:\\DPABI\\Templates\\aal.nii", 116),)):
         savemat(path.with_name(f"{kind}_{person}.mat"), {kind: values})
         np.savetxt(path.with_name(f"{kind}_{person}.txt"), values, "%.8e", "\t")
     savemat(path.with_name(f"ROI_CenterOfMass_{person}.mat"), {"centres": AAL.coordinates})
+    np.savetxt(path.with_name(f"{person}_Covariables.txt"), scan[:, :6])
     regions = [f"{label + 1}\t{mask}" for mask, size in masks for label in range(size)]
     lines = [f"{order}\t{region}\n" for order, region in enumerate(regions, 1)]
     key = path.with_name(f"ROI_OrderKey_{person}.tsv")

@@ -109,7 +109,7 @@ def test_an_fmriprep_tree_takes_the_same_path_as_one_image(fmriprep):
     )
     np.testing.assert_allclose(cohort.series[0], expected, atol=1e-6)
     assert cohort.exclusions == {"P4": "moved more than 0.5 mm for 194 s"}
-    assert cohort.tr == TR
+    assert cohort.tr == TR and any("time as 2 s" in note for note in cohort.notes)
     np.testing.assert_allclose(cohort.participants["mean_fd"], 0.1)
     other = load_cohort(fmriprep, preset="hf-braingnn")
     assert [len(scan) for scan in other.series] == [VOLUMES - 10] * 4

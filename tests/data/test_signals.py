@@ -145,10 +145,24 @@ def test_a_hollow_matrix_needs_its_scale_stated(tmp_path, four):
     np.testing.assert_allclose(hollow(as_z), np.tanh(stored))
 
 
-def test_fisher_z_cannot_be_declared_r(tmp_path, four):
-    write_study(tmp_path, four, lambda path, scan: save_npy(path, fisher(scan)))
-    with pytest.raises(InputError, match="said to hold Pearson r"):
-        load_cohort(tmp_path, matrices="r")
+def test_fisher_z_with_a_unit_diagonal_is_not_taken_for_r(tmp_path, four):
+    write_study(tmp_path, four, lambda p, scan: save_npy(p, hollow(fisher(scan)) + np.eye(116)))
+    for stated in ("r", None):
+        with pytest.raises(InputError, match="says Pearson r, but it has values beyond 1"):
+            load_cohort(tmp_path, matrices=stated)
+    as_z = load_cohort(tmp_path, matrices="z").series[0]
+    np.testing.assert_allclose(as_z, correlations(four.series[0]), atol=1e-12)
+
+
+def test_partial_correlations_are_not_taken_for_pearsons(tmp_path, four):
+    for kind, scale in (("Pearson", 1), ("Partial", 0.5)):
+        write_study(
+            tmp_path,
+            four,
+            lambda p, scan, scale=scale: save_npy(p, scale * hollow(correlations(scan))),
+            f"sub-{{}}_desc-{kind}Nilearn_correlations.npy",
+        )
+    np.testing.assert_allclose(load_cohort(tmp_path).series[0], correlations(four.series[0]))
 
 
 def test_a_square_scan_follows_the_other_files(tmp_path, four):

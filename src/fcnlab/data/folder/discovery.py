@@ -20,8 +20,8 @@ OTHER_FOLDERS = re.compile(
 )
 OTHER_FILES = re.compile(
     r"^(\.|~\$|rp_|fd_|headmotion|roi_(orderkey|centerofmass)_|nodalindex$|participants$|readme)"
-    r"|confounds|stat-(coverage|reho|alff)|_(motion|outliers|design|qc|coverage|reho|alff|events"
-    r"|scans|sessions|xfm|mask|dseg|probseg|boldref|t1w|t2w|mixing|components)$"
+    r"|confounds|partial|stat-(coverage|reho|alff)|_(motion|outliers|design|qc|coverage|reho|alff"
+    r"|events|scans|sessions|xfm|mask|dseg|probseg|boldref|t1w|t2w|mixing|components|regressors)$"
     r"|\.[dp](tseries|conn|scalar|label)$"
 )
 
@@ -55,6 +55,8 @@ class ScanFile:
         """Lowest for a resting scan, as signals, preprocessed and in MNI space."""
         return (
             "task-" in self.pattern and "task-rest" not in self.pattern,
+            not re.search(r"roisignals_@|gretnatimecourse", self.pattern),
+            not re.search(r"roicorrelation_|gretnasfcmatrix", self.pattern),
             self.scale == "z" and not self.is_image,
             self.scale == "r" and not self.is_image,
             "relmat" in self.pattern or "conmat" in self.pattern,

@@ -57,7 +57,7 @@ def to_correlations(
             "Supply the signals or their Pearson correlations."
         )
     beyond_r = np.abs(edges).max() > 1 + ROUNDING or (diagonal.any() and not unit)
-    scale = stated or named or ("z" if beyond_r else "r" if unit else None)
+    scale = stated or named or ("r" if unit else "z" if beyond_r else None)
     if scale is None:
         raise InputError(
             "With an empty diagonal and no value beyond 1, this may hold Pearson r or Fisher z. "
@@ -65,8 +65,8 @@ def to_correlations(
         )
     if scale == "r" and beyond_r:
         raise InputError(
-            "This is said to hold Pearson r, but has values beyond 1. If it holds Fisher z, set "
-            'matrices = "z" in cohort.toml.'
+            "Its name, diagonal or setting says Pearson r, but it has values beyond 1. If it holds "
+            'Fisher z, set matrices = "z" in cohort.toml.'
         )
     correlations = np.tanh(edges) if scale == "z" else edges.clip(-1, 1)
     correlations = (correlations + correlations.T) / 2 + np.eye(len(matrix))

@@ -69,7 +69,7 @@ def read_signals(
                 matrix = matrix[np.ix_(order, order)]
                 scans[person], scale = to_correlations(matrix, settings.matrices, file.scale)
                 held = "Fisher z, converted back to r" if scale == "z" else "Pearson r"
-                findings.note(f"Read matrices of {held}. Methods that need signals cannot run.")
+                findings.note(f"Read the files as matrices of {held}; there are no signals.")
                 continue
             transposed = (usual_axis if axis is None else axis) == 0
             grid = grid.transposed() if transposed else grid

@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from fcnlab.data.atlas import Atlas
-from fcnlab.data.files import naming, sibling, split_name
+from fcnlab.data.files import naming, sibling, some, split_name
 from fcnlab.data.folder.discovery import ScanFile
 from fcnlab.data.folder.findings import Findings
 from fcnlab.data.folder.settings import Settings
@@ -69,6 +69,9 @@ def read_images(
             elif steps.confounds and any(confounds.values()):
                 raise InputError("Unlike the others, it has no confounds table. Put it beside it.")
             result.tr[person] = tr
+    if times := sorted({tr for tr in result.tr.values() if tr}):
+        stated = some(f"{tr:g} s" for tr in times)
+        findings.note(f"Took the repetition time as {stated}; tr in cohort.toml overrides it.")
     with findings.about():
         source = settings.atlas if isinstance(settings.atlas, str) else atlas.name
         labels_image = labels_image_of(source)
