@@ -2,11 +2,13 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import joblib
 from platformdirs import user_cache_path
@@ -36,22 +38,58 @@ def code_digest() -> str:
     return digest.hexdigest()
 
 
-def store() -> joblib.Memory:
-    """The cache: in ``FCNLAB_CACHE`` if that is set, else in the user's cache folder."""
-    folder = Path(os.environ.get("FCNLAB_CACHE") or user_cache_path("fcnlab")) / "fcnlab-work"
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    # zlib's checksum turns a damaged entry into a miss. joblib writes a .gitignore there.
-    return joblib.Memory(folder, compress=1, verbose=0)
+def cache_folder() -> Path:
+    """Inside ``FCNLAB_CACHE`` if that is set, else inside the user's cache folder."""
+    return Path(os.environ.get("FCNLAB_CACHE") or user_cache_path("fcnlab")) / "fcnlab-work"
+
+
+def recall(key: Any) -> Any:
+    """What was kept under this key by this version of the code, or None."""
+    try:
+        return _entries()(code_digest(), key, value=None)
+    except (LookupError, OSError):
+        return None
+
+
+def keep(key: Any, value: Any) -> None:
+    """Store a result. An entry appears whole or not at all, and failing to store is no error."""
+    with suppress(OSError):
+        _entries()(code_digest(), key, value=value)
 
 
 def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Remember a library function's results, by its arguments and the library's code."""
+    """Remember a library function's results by its arguments."""
 
     def remembered(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return store().cache(_call)(code_digest(), function, args, kwargs)
+        key = joblib.hash((function, args, kwargs))
+        if (result := recall(key)) is None:
+            keep(key, result := function(*args, **kwargs))
+        return result
 
     return remembered
 
 
-def _call(code: str, function: Callable[..., Result], args: tuple, kwargs: dict) -> Result:
-    return function(*args, **kwargs)
+def clear_cache() -> None:
+    """Delete every entry."""
+    shutil.rmtree(cache_folder(), ignore_errors=True)
+
+
+def _entries() -> Callable[..., Any]:
+    return _open(cache_folder())
+
+
+@cache
+def _open(folder: Path) -> Callable[..., Any]:
+    """Each process first trims the cache to its limit, dropping what was used longest ago."""
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    (folder / ".gitignore").write_text("*\n")
+    # zlib's checksum turns a damaged entry into a miss.
+    memory = joblib.Memory(folder, compress=1, verbose=0)
+    memory.reduce_size(SIZE_LIMIT)
+    return memory.cache(_entry, ignore=["value"])
+
+
+def _entry(code: str, key: Any, value: Any) -> Any:
+    if value is None:
+        raise LookupError
+    return value

@@ -1,0 +1,1 @@
+"""Classifiers that are not graph networks."""

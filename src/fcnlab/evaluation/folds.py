@@ -1,0 +1,188 @@
+"""Fit one method on every fold: cached, in parallel, and with the test labels out of reach."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, get_tags
+from threadpoolctl import ThreadpoolController
+
+from fcnlab.cache import keep, recall
+from fcnlab.classifiers.edge_svm import BestSettingSVM
+from fcnlab.data import Cohort, check_scans
+from fcnlab.device import resolve_device
+from fcnlab.evaluation.nested import nested_leave_one_out
+from fcnlab.evaluation.notices import collect_warnings
+from fcnlab.evaluation.settings import describe
+from fcnlab.evaluation.splits import Split
+from fcnlab.gnn import HFBrainGNNClassifier, NeuralClassifier
+from fcnlab.method import Method, participant_arguments, patient_scores
+from fcnlab.progress import progress
+
+#: Starting worker processes costs a few seconds, so shorter work is done here.
+SECONDS_WORTH_WORKERS = 15
+
+
+class FoldResult(NamedTuple):
+    """The test people's scores and classes, what the fit chose, and what it warned of."""
+
+    scores: np.ndarray
+    predicted: np.ndarray
+    details: dict[str, Any]
+    warnings: list[tuple[str, type[Warning]]]
+
+
+def fit_folds(
+    name: str, estimator: Any, cohort: Cohort, splits: list[Split], use_cache: bool, n_jobs: int
+) -> list[FoldResult]:
+    """A result per split. Each is cached as it arrives, so that a killed run resumes."""
+    keys = [_key(estimator, cohort, split.test) for split in splits] if use_cache else None
+    results = [recall(key) for key in keys] if keys else [None] * len(splits)
+    missing = [index for index, result in enumerate(results) if result is None]
+    if missing:
+        work = _compute(estimator, cohort, [splits[index] for index in missing], n_jobs)
+        for result, index in zip(progress(work, name, len(missing)), missing, strict=True):
+            results[index] = result
+            if keys:
+                keep(keys[index], result)
+    return results
+
+
+def follows_nested_protocol(estimator: Any, cv: str) -> bool:
+    """Whether this is leave-one-out as Ho-FCN_Tops ran it: one label-free fit on everyone."""
+    is_grid = isinstance(estimator, Method) and isinstance(estimator.classifier, BestSettingSVM)
+    return cv == "loo" and is_grid
+
+
+def nested_folds(method: Method, cohort: Cohort, use_cache: bool) -> list[FoldResult]:
+    """The paper's nested leave-one-out, as a result per person."""
+    key = _key(method, cohort, "nested") if use_cache else None
+    if key and (results := recall(key)):
+        return results
+    with collect_warnings() as caught:
+        features = clone(method.features).fit_transform(cohort.series)
+        nested = nested_leave_one_out(features.swapaxes(0, 1), cohort.labels)
+    results = [
+        FoldResult(np.array([score]), np.array([predicted]), {"setting": setting}, caught)
+        for setting, score, predicted in nested.itertuples(index=False)
+    ]
+    if key:
+        keep(key, results)
+    return results
+
+
+def learns_from_people(features: Any) -> bool:
+    """Whether a person's features depend on who else the transformer was fitted on."""
+    if isinstance(features, Pipeline):
+        return any(learns_from_people(step) for _, step in features.steps)
+    return features is not None and get_tags(features).requires_fit
+
+
+def _key(estimator: Any, cohort: Cohort, fold: Any) -> str:
+    return joblib.hash((repr(describe(estimator)), cohort.digest, fold, torch.cuda.is_available()))
+
+
+def _compute(
+    estimator: Any, cohort: Cohort, splits: list[Split], n_jobs: int
+) -> Iterator[FoldResult]:
+    data, features = cohort.series, None
+    with collect_warnings() as caught:
+        if isinstance(estimator, Method):
+            data = check_scans(data, "series", estimator.n_regions)
+            estimator, features = estimator.classifier, estimator.features
+            if features is not None and not learns_from_people(features):
+                data, features = clone(features).fit_transform(data), None
+    for result in _fit_all(estimator, features, data, cohort, splits, n_jobs):
+        yield result._replace(warnings=caught + result.warnings)
+
+
+def _fit_all(
+    classifier: Any, features: Any, data: Any, cohort: Cohort, splits: list[Split], n_jobs: int
+) -> Iterator[FoldResult]:
+    people = cohort.participants
+    devices = [getattr(part, "device", "cpu") for part in (classifier, features)]
+    on_gpu = "cuda" in devices or ("auto" in devices and resolve_device("auto").type == "cuda")
+    if on_gpu and features is None and isinstance(classifier, HFBrainGNNClassifier):
+        models = classifier.fit_folds(data, cohort.labels, [split.train for split in splits])
+        for model, split in zip(models, splits, strict=True):
+            yield _score(model, data[split.test], None, [])
+        return
+
+    def task(split: Split) -> tuple[Any, ...]:
+        # The test people come without their labels, and without the column that holds them.
+        known = people.drop(columns="group")
+        training = cohort.labels[split.train], known.iloc[split.train]
+        return classifier, features, data, split, *training, known.iloc[split.test]
+
+    start = time.perf_counter()
+    for done, split in enumerate(splits):
+        time_left = (time.perf_counter() - start) / max(done, 1) * (len(splits) - done)
+        if n_jobs != 1 and not on_gpu and (time_left > SECONDS_WORTH_WORKERS or _has_cluster()):
+            parallel = joblib.Parallel(n_jobs, return_as="list" if _has_cluster() else "generator")
+            yield from parallel(joblib.delayed(_fit_one)(*task(s)) for s in splits[done:])
+            return
+        yield _fit_one(*task(split))
+
+
+def _has_cluster() -> bool:
+    return type(joblib.parallel.get_active_backend()[0]).__name__ == "DaskDistributedBackend"
+
+
+def _fit_one(
+    classifier: Any,
+    features: Any,
+    data: Any,
+    split: Split,
+    labels: np.ndarray,
+    train_people: pd.DataFrame,
+    test_people: pd.DataFrame,
+) -> FoldResult:
+    train, test = _safe_indexing(data, split.train), _safe_indexing(data, split.test)
+    if isinstance(data, list):  # An estimator that works in place must not reach other folds.
+        train, test = [scan.copy() for scan in train], [scan.copy() for scan in test]
+    with _one_thread(), collect_warnings() as caught:
+        if features is not None:
+            features = clone(features)
+            train, test = features.fit_transform(train), features.transform(test)
+        model = clone(classifier)
+        model.fit(train, labels, **participant_arguments(model, train_people))
+        return _score(model, test, test_people, caught)
+
+
+def _score(model: Any, test: Any, people: pd.DataFrame | None, caught: list) -> FoldResult:
+    scores = patient_scores(model, test, people)
+    if type(model).__module__.startswith("fcnlab."):
+        predicted = scores > 0
+    else:
+        predicted = model.predict(test, **participant_arguments(model, people))
+    details: dict[str, Any] = {}
+    if isinstance(model, BestSettingSVM):
+        details = {"setting": model.setting_, "edges": model.svm_[0].get_support(indices=True)}
+    if isinstance(model, NeuralClassifier):
+        details = {"history": model.history_, "validation_accuracy": model.validation_accuracy_}
+    if isinstance(model, HFBrainGNNClassifier):
+        details["explanation"] = model.explain(test)
+    return FoldResult(scores, np.asarray(predicted, dtype=int), details, caught)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Rounding depends on the thread count, and training amplifies it; so every fit gets one."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with _thread_pools().limit(limits=1):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+_thread_pools = cache(ThreadpoolController)

@@ -1,0 +1,1 @@
+"""The neural networks that HF-BrainGNN is compared with, one to a file."""

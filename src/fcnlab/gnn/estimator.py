@@ -1,0 +1,180 @@
+"""The scikit-learn face of every neural network."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import ParameterGrid, StratifiedShuffleSplit
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor
+
+from fcnlab.classifiers.labels import encode_labels
+from fcnlab.device import resolve_device
+from fcnlab.gnn.graphs import as_tensor
+from fcnlab.gnn.network import Inputs, Network
+from fcnlab.gnn.trainer import Training, train
+
+PREDICTION_BATCH = 64
+#: A generous count of the bytes that training holds per entry of one person's matrix.
+BYTES_PER_ENTRY = 64
+
+
+def validation_split(seed: int) -> StratifiedShuffleSplit:
+    """The stratified fifth of a training fold on which every method stops and searches."""
+    return StratifiedShuffleSplit(1, test_size=0.2, random_state=seed)
+
+
+# A dataclass writes the constructor that scikit-learn asks for: one that only stores arguments.
+@dataclass(repr=False, eq=False, kw_only=True)
+class NeuralClassifier(ClassifierMixin, BaseEstimator):
+    """Train a network on correlation matrices, of shape (people, regions, regions).
+
+    Parameters
+    ----------
+    hidden : int
+        The width of the layers.
+    learning_rate, weight_decay, batch_size
+        For Adam.
+    max_epochs, patience : int
+        Training stops after ``patience`` epochs without a better validation result.
+    grid : dict, optional
+        Values to try for parameters of the network or its training. The setting that does best on
+        the validation part is kept.
+    seed : int
+        Fixes the validation part, the first weights, the batches and dropout.
+    device : {"auto", "cpu", "cuda"}
+
+    Attributes
+    ----------
+    network_ : Network
+    history_ : DataFrame
+        A row per epoch.
+    best_params_ : dict
+    validation_accuracy_ : float
+        That of the best epoch, and therefore optimistic.
+    """
+
+    hidden: int = 32
+    learning_rate: float = 1e-3
+    weight_decay: float = 5e-4
+    batch_size: int | None = 32
+    max_epochs: int = 120
+    patience: int = 15
+    grid: Mapping[str, Sequence[Any]] | None = None
+    seed: int = 0
+    device: str = "auto"
+
+    #: Parameters that shape the inputs or the batches, which all settings of a grid share.
+    shared_parameters: ClassVar[tuple[str, ...]] = ("batch_size", "device", "seed")
+
+    def _network(self) -> Network:
+        raise NotImplementedError
+
+    def _inputs(self, matrices: Tensor) -> Inputs:
+        """What the network reads, with each person's row computed from that person alone."""
+        raise NotImplementedError
+
+    def _read(self, matrices: Any, regions: int | None) -> Inputs:
+        tensor = as_tensor(matrices, regions)
+        self.n_regions_ = tensor.shape[-1]
+        return self._inputs(tensor)
+
+    def fit(self, matrices: Any, y: ArrayLike) -> Self:
+        """Train on four fifths of these people, and stop on the other fifth."""
+        inputs = self._read(matrices, None)
+        self._fit_folds([self], inputs, y, [np.arange(len(inputs[0]))])
+        return self
+
+    def fit_folds(self, matrices: Any, y: ArrayLike, folds: Sequence[np.ndarray]) -> list[Self]:
+        """A clone fitted on each set of people. On a GPU they train as one stacked model."""
+        models = [clone(self) for _ in folds]
+        self._fit_folds(models, self._read(matrices, None), y, folds)
+        return models
+
+    def decision_function(self, matrices: Any) -> np.ndarray:
+        """The log-odds of being a patient."""
+        logits = torch.cat(self._apply(matrices, "forward"))
+        return (logits[:, 1] - logits[:, 0]).double().cpu().numpy()
+
+    def predict_proba(self, matrices: Any, **participants: pd.DataFrame | None) -> np.ndarray:
+        """Eq. 16: shape (people, 2)."""
+        scores = self.decision_function(matrices, **participants)
+        return expit(np.column_stack([-scores, scores]))
+
+    def predict(self, matrices: Any, **participants: pd.DataFrame | None) -> np.ndarray:
+        """Each person's class."""
+        is_patient = self.decision_function(matrices, **participants) > 0
+        return self.classes_[is_patient.astype(int)]
+
+    def _apply(self, matrices: Any, method: str) -> list[Any]:
+        """The results of one of the network's methods, batch by batch."""
+        check_is_fitted(self, "network_")
+        device = resolve_device(self.device)
+        function = getattr(self.network_.to(device), method)
+        inputs = self._read(matrices, self.n_regions_)
+        batches = zip(*(tensor.split(PREDICTION_BATCH) for tensor in inputs), strict=True)
+        with torch.no_grad():
+            return [function(*(tensor.to(device) for tensor in batch)) for batch in batches]
+
+    def _fit_folds(
+        self, models: list[Self], inputs: Inputs, y: ArrayLike, folds: Sequence[np.ndarray]
+    ) -> None:
+        if fixed := set(self.grid or ()) & set(self.shared_parameters):
+            raise ValueError(f"grid cannot vary {sorted(fixed)}; use GridSearchCV for that.")
+        if self.max_epochs < 1:
+            raise ValueError(f"max_epochs must be at least 1, got {self.max_epochs}.")
+        classes, labels = encode_labels(y, len(inputs[0]), fewest=3)
+        device = resolve_device(self.device)
+        inputs = [tensor.to(device) for tensor in inputs]
+        targets = torch.as_tensor(labels, device=device)
+        settings = list(ParameterGrid(dict(self.grid or {})))
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            runs = [
+                [self._training(setting, fold, labels) for setting in settings] for fold in folds
+            ]
+            for stack in self._stacks([run for fold in runs for run in fold], device):
+                torch.manual_seed(self.seed)
+                for member in stack:
+                    member.network.to(device)
+                train(stack, inputs, targets, self.batch_size)
+        for model, candidates in zip(models, runs, strict=True):
+            best, setting = max(zip(candidates, settings, strict=True), key=lambda c: c[0].merit())
+            model.classes_, model.n_regions_, model.best_params_ = classes, self.n_regions_, setting
+            model.network_, model.history_ = best.network.cpu(), pd.DataFrame(best.history)
+            model.validation_accuracy_ = best.merit()[0]
+
+    def _training(self, setting: dict[str, Any], fold: np.ndarray, labels: np.ndarray) -> Training:
+        variant = copy(self).set_params(**setting)
+        parts = next(validation_split(self.seed).split(fold, labels[fold]))
+        train_part, validation_part = (torch.as_tensor(fold[part]) for part in parts)
+        torch.manual_seed(self.seed)
+        return Training(
+            variant._network(), train_part, validation_part, self.seed, variant.learning_rate,
+            variant.weight_decay, variant.max_epochs, variant.patience,
+        )  # fmt: skip
+
+    def _stacks(self, runs: list[Training], device: torch.device) -> list[list[Training]]:
+        """Group the runs that can train together, as far as that pays and fits."""
+        alike = defaultdict(list)
+        for run in runs:
+            alike[repr(run.network), len(run.train), len(run.validation)].append(run)
+        size = stack_size(runs[0], self.n_regions_, device)
+        return [
+            group[at : at + size] for group in alike.values() for at in range(0, len(group), size)
+        ]
+
+
+def stack_size(run: Training, regions: int, device: torch.device) -> int:
+    """How many runs to train at once: all that fit on a GPU; on a CPU stacking gains nothing."""
+    if device.type != "cuda" or not run.network.stackable:
+        return 1
+    needed = BYTES_PER_ENTRY * len(run.train) * regions**2
+    return max(1, torch.cuda.mem_get_info(device)[0] // needed)

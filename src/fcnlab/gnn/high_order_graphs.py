@@ -1,0 +1,46 @@
+"""The bridge between the papers: Ho-FCN_Tops' network as HF-BrainGNN's graph."""
+
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import squareform
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from fcnlab.gnn.graphs import adjacency
+from fcnlab.networks import Correlation, NetworkGrid
+from fcnlab.networks.correlation import Series
+
+
+class HighOrderGraphs(TransformerMixin, BaseEstimator):
+    """PyG graphs with correlations as node features and the strongest high-order edges.
+
+    The high-order network is estimated on all regions, at the setting that its paper found best.
+
+    Parameters
+    ----------
+    regions : array of int
+        The regions that become nodes.
+    device : {"auto", "cpu", "cuda"}
+    """
+
+    def __init__(self, regions: np.ndarray, device: str = "auto") -> None:
+        self.regions = regions
+        self.device = device
+
+    def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
+        """Find the shared topology. Labels are ignored."""
+        networks = NetworkGrid("group", [2**-1], "embedding", [2**-5], device=self.device)
+        self.networks_ = networks.fit(series)
+        return self
+
+    def transform(self, series: Series) -> list[Any]:
+        """One ``torch_geometric.data.Data`` per person."""
+        from torch_geometric.data import Data
+
+        kept = np.ix_(self.regions, self.regions)
+        networks = [squareform(edges)[kept] for edges in self.networks_.transform(series)[:, 0]]
+        graphs = adjacency(torch.from_numpy(np.array(networks)))
+        features = torch.from_numpy(Correlation(self.regions).transform(series)).float()
+        return [Data(x, graph.nonzero().T) for x, graph in zip(features, graphs, strict=True)]

@@ -1,0 +1,52 @@
+"""Sparse representation (Ho-FCN_Tops Eqs. 4 and 5)."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from torch import Tensor
+
+from fcnlab.networks.correlation import Series, StatelessTransformer, gram_matrices, symmetrise
+from fcnlab.networks.penalties import L1
+from fcnlab.networks.solver import MAX_ITER, TOL, solve_path
+
+
+def sparse_weights(
+    grams: Tensor, lams: Iterable[float], tol: float = TOL, max_iter: int = MAX_ITER
+) -> Tensor:
+    """Eq. 5 or 10 for each lambda, unsymmetrised: (lambdas, people, regions, regions)."""
+    # The paper's loss has no 1/2 and the solver's has one.
+    return solve_path(grams, [L1(lam / 2) for lam in lams], tol, max_iter)
+
+
+class SparseRepresentation(StatelessTransformer):
+    r"""Predict each region from a few others.
+
+    .. math:: \min_W \|X - XW\|_F^2 + \lambda \|W\|_1, \qquad w_{ii} = 0
+
+    :math:`X` is one person's centred, unit-norm signals; the network is :math:`(W + W^\top)/2`.
+
+    Parameters
+    ----------
+    lam : float
+        :math:`\lambda`. From twice the largest absolute correlation up, the network is empty.
+    tol, max_iter
+        See :func:`solve_path`.
+    device : {"auto", "cpu", "cuda"}
+    """
+
+    def __init__(
+        self, lam: float = 2**-5, tol: float = TOL, max_iter: int = MAX_ITER, device: str = "auto"
+    ) -> None:
+        self.lam = lam
+        self.tol = tol
+        self.max_iter = max_iter
+        self.device = device
+
+    def transform(self, series: Series) -> np.ndarray:
+        """Time series to networks of shape (people, regions, regions)."""
+        return self.path(series, [self.lam])[0]
+
+    def path(self, series: Series, lams: Iterable[float]) -> np.ndarray:
+        """The networks for each lambda: (lambdas, people, regions, regions)."""
+        weights = sparse_weights(gram_matrices(series, self.device), lams, self.tol, self.max_iter)
+        return symmetrise(weights).cpu().numpy()
