@@ -64,12 +64,11 @@ class DFPool(nn.Module):
         focus = (scores - lowest) / (highest - lowest + 1e-8)
         return focus if present is None else focus * present
 
-    def update_difference(self, hidden: Tensor, present: Tensor | None, labels: Tensor) -> None:
-        """Eqs. 8 and 9, from training people. A region is averaged over those who still have it.
+    def update_difference(self, focus: Tensor, present: Tensor | None, labels: Tensor) -> None:
+        """Eqs. 8 and 9, from the focus scores of training people.
 
-        It gets zero if a class has nobody who does.
+        A region is averaged over those who still have it, and gets zero if a class has nobody.
         """
-        focus = self.focus(hidden, present)
         classes = torch.stack([1 - labels, labels]).to(focus.dtype)
         counts = classes @ (torch.ones_like(focus) if present is None else present)
         controls, patients = classes @ focus / counts.clamp(min=1)

@@ -1,6 +1,7 @@
 """HF-BrainGNN: two rounds of FAR-Conv and DF-Pool, then hierarchical integration."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,9 @@ from fcnlab.gnn.far_conv import FARConv
 from fcnlab.gnn.integration import HEAD_SIZE, HierarchicalIntegration, readout
 from fcnlab.gnn.losses import consistency, focus_separation
 from fcnlab.gnn.network import Inputs, Network, rows
+
+#: People per pass when D is recomputed; few enough to stay in the CPU's cache.
+CHUNK = 32
 
 
 class HFBrainGNN(Network):
@@ -22,6 +26,7 @@ class HFBrainGNN(Network):
     noise_size = HEAD_SIZE
     stackable = True
     loss_weights: Tensor
+    pools: Any
 
     def __init__(
         self,
@@ -69,14 +74,20 @@ class HFBrainGNN(Network):
         return self.loss_terms(inputs, labels, noise) @ self.loss_weights
 
     def end_epoch(self, inputs: Inputs, people: Tensor, labels: Tensor) -> None:
-        """Recompute D from the training people, the first layer's before the second's."""
-        if not self.differential:
-            return
-        features, edges = rows(inputs, people)
-        hidden = self.convolutions[0](features, edges)
-        self.pools[0].update_difference(hidden, None, labels)
-        features, _, kept = self.pools[0](hidden)
-        self.pools[1].update_difference(self.convolutions[1](features, edges, kept), kept, labels)
+        """Bring D up to date with the weights."""
+        if self.differential:
+            self.update_differences([rows(inputs, part) for part in people.split(CHUNK)], labels)
+
+    def update_differences(self, batches: list[Inputs], labels: Tensor) -> None:
+        """Recompute D from these people, the first layer's before the second's."""
+        (convolve_1, convolve_2), (pool_1, pool_2) = self.convolutions, self.pools
+        hidden = [convolve_1(*batch) for batch in batches]
+        pool_1.update_difference(torch.cat([pool_1.focus(h) for h in hidden]), None, labels)
+        focus, present = [], []
+        for (_, edges), (features, _, kept) in zip(batches, map(pool_1, hidden), strict=True):
+            focus.append(pool_2.focus(convolve_2(features, edges, kept), kept))
+            present.append(kept)
+        pool_2.update_difference(torch.cat(focus), torch.cat(present), labels)
 
     def _classify(self, layers: list[Pooled], noise: Tensor | None = None) -> Tensor:
         readouts = [

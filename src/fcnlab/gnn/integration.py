@@ -15,10 +15,10 @@ def readout(features: Tensor, count: int) -> Tensor:
     ``features`` (batch, regions, width) are non-negative, and zero for dropped regions, which
     therefore change neither sum nor maximum. Shape (batch, 2 * width).
     """
-    # On the CPU, pooling over this view is several times faster than max(dim=1).
-    highest = nn.functional.max_pool2d(
-        features[:, None].permute(0, 3, 1, 2), (1, features.shape[1])
-    )
+    # On the CPU, pooling over this view finds the maxima several times faster than argmax.
+    channels_last = features.detach().contiguous()[:, None].permute(0, 3, 1, 2)
+    _, where = nn.functional.max_pool2d(channels_last, (1, features.shape[1]), return_indices=True)
+    highest = features.gather(1, where.flatten(1)[:, None])
     return torch.cat([features.sum(dim=1) / count, highest.flatten(1)], dim=1)
 
 

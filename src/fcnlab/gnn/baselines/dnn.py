@@ -1,6 +1,5 @@
 """A fully connected network on the edge vector."""
 
-
 import torch
 from torch import Tensor, nn
 
