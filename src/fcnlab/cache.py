@@ -33,7 +33,7 @@ def code_digest() -> str:
     """SHA-256 of the library's own files and of ``versions()``."""
     digest = hashlib.sha256(str(versions()).encode())
     for path in sorted(Path(__file__).parent.rglob("*")):
-        if path.suffix in (".py", ".csv"):
+        if path.suffix in (".py", ".csv") and "_sources" not in path.parts:
             digest.update(path.read_bytes())
     return digest.hexdigest()
 

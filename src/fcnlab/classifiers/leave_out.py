@@ -170,7 +170,8 @@ def _inner_errors(
     base, kernel, duals = fits
     n = len(signs)
     errors, fitted = np.zeros(n, np.int64), np.zeros((n, n), np.bool_)
-    start, signs_only = np.empty(n, np.float32), np.bool_(True)
+    start = np.empty(n, np.float32)
+    signs_only = n > 0  # A literal True would compile the solver a second time.
     for inner in order:
         for outer in order:
             if outer == inner or fitted[outer, inner] or errors[outer] > allowed[outer]:

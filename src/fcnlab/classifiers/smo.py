@@ -129,7 +129,7 @@ def _make_feasible(duals: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> N
 def _fill_row(
     kernel: np.ndarray,
     known: np.ndarray,
-    row: int,
+    row: np.int32,
     columns: np.ndarray,
     weights: np.ndarray,
     base_weights: np.ndarray,
@@ -146,7 +146,7 @@ def _fill_row(
 
 
 @njit
-def _argmax(values: np.ndarray) -> int:
+def _argmax(values: np.ndarray) -> np.int32:
     """Two integer passes, which the compiler vectorises; ``np.argmax`` takes ten times as long."""
     best = np.int32(-(2**31))
     for k in range(len(values)):

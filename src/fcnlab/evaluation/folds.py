@@ -45,7 +45,7 @@ def fit_folds(
 ) -> list[FoldResult]:
     """A result per split. Each is cached as it arrives, so that a killed run resumes."""
     keys = [_key(estimator, cohort, split.test) for split in splits] if use_cache else None
-    results = [recall(key) for key in keys] if keys else [None] * len(splits)
+    results: list[Any] = [recall(key) for key in keys] if keys else [None] * len(splits)
     missing = [index for index, result in enumerate(results) if result is None]
     if missing:
         work = _compute(estimator, cohort, [splits[index] for index in missing], n_jobs)

@@ -52,6 +52,12 @@ def summarise(resampled: np.ndarray) -> dict[str, float]:
     return {"estimate": means[0], "low": low, "high": high}
 
 
+def mean_interval(values: pd.Series) -> pd.Series:
+    """The mean of one value per person, as ``estimate``, ``low`` and ``high``."""
+    means = _weights(len(values), np.random.default_rng(0)) @ values.to_numpy(float) / len(values)
+    return pd.Series(summarise(means[:, None]))
+
+
 def compute_metrics(predictions: pd.DataFrame) -> pd.DataFrame:
     """A row per method and metric: ``estimate``, ``low`` and ``high``."""
     return pd.DataFrame(

@@ -1,0 +1,25 @@
+title: fcnlab
+author: the fcnlab contributors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", "_build", "notebooks", "src", "tests"]
+execute:
+  execute_notebooks: "off" # papermill has run them
+bibtex_bibfiles: [book/references.bib]
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+sphinx:
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions: { page_setup: book }
+  recursive_update: true
+  config:
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    autodoc_default_options:
+      exclude-members: extra_repr, set_fit_request, set_predict_request, set_score_request, set_transform_request, set_decision_function_request, set_predict_proba_request
+    bibtex_reference_style: author_year
+    html_static_path: [book/_static]
+    html_theme_options: { navbar_persistent: [] }
+    napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_use_param: false
+    napoleon_use_rtype: false

@@ -1,0 +1,191 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # From scans to region time series
+#
+# **How does a film of the brain become a table with one column per region?**
+#
+# You will build a tiny image whose true signals you know, and recover them by the path that the
+# library takes for real images. *Assumes:* {doc}`01_cohort`. *Time:* 15 minutes.
+
+# %% tags=["hide-input"]
+import nibabel
+import numpy as np
+import pandas as pd
+from scipy.signal import periodogram
+
+from fcnlab import plotting
+from fcnlab.data import PRESETS, Preset, extract_series, simulate_cohort
+from fcnlab.networks import unit_signals
+from fcnlab.notebook import glue, show, show_table, start
+
+# %% tags=["parameters"]
+cohort = "simulated"
+profile = "quick"
+device = "auto"
+seed = 0
+
+# %% tags=["remove-input"]
+run = start(cohort, profile, device, seed)
+
+# %% [markdown]
+# ## A small image
+#
+# An fMRI scan is a four-dimensional array: three axes of voxels and one of time, with a volume every
+# {term}`TR` seconds. Each voxel records the {term}`BOLD` signal, a slow echo of nearby neural
+# activity. An {term}`atlas` is a three-dimensional array of the same space that gives each voxel a
+# region's number. Ours has three slabs.
+
+# %%
+labels = np.repeat([1, 2, 3], 4)[:, None, None] * np.ones((12, 8, 8), dtype=np.int16)
+tr, volumes = 3.0, 140
+seconds = tr * np.arange(volumes)
+true = np.sin(2 * np.pi * np.outer(seconds, [0.03, 0.05, 0.07]))  # (time, regions)
+
+# %% [markdown]
+# Every voxel gets its region's signal, noise of its own, and a slow drift that the scanner adds to
+# all of them.
+
+# %%
+rng = np.random.default_rng(seed)
+drift = 8 * seconds / seconds[-1]
+voxels = 1000 + true.T[labels - 1] + drift + rng.normal(0, 3, (*labels.shape, volumes))
+
+affine = np.diag([3.0, 3.0, 3.0, 1.0])  # voxels of 3 mm
+image, atlas_image = nibabel.Nifti1Image(voxels, affine), nibabel.Nifti1Image(labels, affine)
+
+# %% [markdown]
+# ## Average each region
+#
+# The signal of region $i$ is the mean over its voxels $V_i$:
+#
+# $$x_i(t) = \frac{1}{|V_i|} \sum_{v \in V_i} y_v(t).$$
+
+# %%
+by_hand = np.column_stack([voxels[labels == region].mean(axis=0) for region in (1, 2, 3)])
+
+averaged = extract_series(image, atlas_image, tr=tr, preset="none")
+np.testing.assert_allclose(averaged, by_hand, rtol=1e-5)
+
+# %% [markdown]
+# Averaging removes the noise that voxels do not share. It cannot remove the drift, which they do
+# share, and which makes unrelated regions look alike.
+#
+# ## Clean
+#
+# Both papers drop the first volumes, smooth in space and keep only a band of slow frequencies. Each
+# paper's choices are a preset, which the library passes to nilearn {cite:p}`abraham2014`.
+
+# %% tags=["remove-input"]
+steps = {
+    name: {
+        "Volumes dropped": preset.dropped_volumes,
+        "Smoothing (mm)": preset.smoothing_fwhm,
+        "Pass band (Hz)": "{} to {}".format(*preset.band),
+        "Regressed out": ", ".join(preset.confounds) or "nothing",
+    }
+    for name, preset in PRESETS.items()
+}
+show_table(
+    pd.DataFrame(steps), "The two presets, from each paper's description of its preprocessing."
+)
+
+# %%
+cleaned = extract_series(image, atlas_image, tr=tr, preset="hf-braingnn")
+dropped = volumes - len(cleaned)
+
+# %% tags=["hide-input"]
+figure, axes = plotting.panels(1, 3, height=4.2, sharex=True)
+stages = {"One voxel": voxels[1, 4, 4], "Region mean": averaged[:, 0], "Cleaned": cleaned[:, 0]}
+for axis, (stage, values) in zip(axes, stages.items(), strict=True):
+    axis.plot(seconds[-len(values) :], values - values.mean(), label="measured")
+    axis.plot(seconds, true[:, 0], color="0.3", linestyle="--", linewidth=0.8, label="true")
+    axis.set(ylabel=stage)
+axes[0].legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
+axes[-1].set(xlabel="Seconds")
+show(
+    figure,
+    "The first region of the synthetic image at three stages. Averaging removes the noise, and cleaning the drift.",
+)
+
+# %% tags=["remove-cell"]
+glue(
+    false_link=np.corrcoef(averaged.T)[0, 2],
+    cleaned_link=np.corrcoef(cleaned.T)[0, 2],
+    recovered=np.corrcoef(cleaned[:, 0], true[dropped:, 0])[0, 1],
+)
+
+# %% [markdown]
+# Regions 1 and 3 have nothing in common, yet before cleaning they correlate at
+# {glue:text}`false_link`. Afterwards they correlate at {glue:text}`cleaned_link`, and region 1
+# matches its true signal at {glue:text}`recovered`.
+#
+# ## The result for a whole brain
+#
+# From here on a scan is a matrix $X$ with a row per time point and a column per region. The AAL atlas
+# {cite:p}`tzourio2002` has 116 regions; HF-BrainGNN uses the 90 outside the cerebellum.
+
+# %% tags=["hide-input"]
+if run.cohort.private:
+    scan, whose = (
+        simulate_cohort(1, 1).series[0],
+        "a simulated person, since this cohort is private",
+    )
+else:
+    scan, whose = run.cohort.series[0], "one person of this cohort"
+figure, axis = plotting.panels()
+scores = unit_signals(scan) * np.sqrt(len(scan))
+carpet = axis.imshow(scores.T, "RdBu_r", aspect="auto", vmin=-3, vmax=3, interpolation="nearest")
+axis.set(xlabel="Time point", ylabel="Region")
+figure.colorbar(carpet, label="Signal (standard deviations)")
+show(
+    figure,
+    f"All region signals of {whose}. Vertical streaks are moments when many regions move together.",
+)
+
+# %% tags=["remove-cell"]
+spectrum = np.linalg.svd(scores, compute_uv=False) ** 2
+glue(
+    rows=len(scan),
+    columns=scan.shape[1],
+    directions=int(np.searchsorted(np.cumsum(spectrum) / spectrum.sum(), 0.999)) + 1,
+)
+
+# %% [markdown]
+# Filtering has a price. This scan has {glue:text}`rows` time points and {glue:text}`columns`
+# regions, but {glue:text}`directions` directions hold 99.9% of its variance. With fewer independent
+# observations than regions, any method that regresses a region on all the others needs a penalty.
+#
+# ```{admonition} Departure from the papers
+# The library starts from images that are already realigned and in the atlas's space. The papers did
+# those steps in GRETNA and DPARSF.
+# ```
+#
+# ## Take-aways
+#
+# - Whatever regions share looks like a connection, whether or not it is neural.
+# - A filtered scan holds fewer independent observations than it has time points.
+#
+# ## Exercises
+#
+# **1.** Smoothing mixes neighbouring voxels. How does its width change the correlation between
+# regions 1 and 2, which touch but are unrelated?
+
+# %% tags=["solution"]
+for width in (None, 6.0, 12.0):
+    preset = Preset(smoothing_fwhm=width, band=(0.01, 0.1), detrend=True)
+    smoothed = extract_series(image, atlas_image, tr=tr, preset=preset)
+    print(f"{width or 0:4.0f} mm: r = {np.corrcoef(smoothed.T)[0, 1]:.2f}")
+
+# %% [markdown]
+# **2.** Find each region's frequency from the cleaned signals alone.
+
+# %% tags=["solution"]
+frequencies, power = periodogram(cleaned, fs=1 / tr, axis=0)
+print(frequencies[power.argmax(axis=0)], "Hz")

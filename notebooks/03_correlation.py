@@ -1,0 +1,176 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Correlation networks
+#
+# **Which regions rise and fall together, and does that mean they are connected?**
+#
+# You will compute the network that both papers start from, see where it misleads, and build the
+# simplest high-order network. *Assumes:* {doc}`02_time_series`; dot products. *Time:* 15 minutes.
+
+# %% tags=["hide-input"]
+import numpy as np
+import torch
+
+from fcnlab import plotting
+from fcnlab.networks import Correlation, keep_strongest, profile_gram, to_edges
+from fcnlab.notebook import glue, show, slider, start
+
+# %% tags=["parameters"]
+cohort = "simulated"
+profile = "quick"
+device = "auto"
+seed = 0
+
+# %% tags=["remove-input"]
+run = start(cohort, profile, device, seed)
+
+# %% [markdown]
+# ## Pearson's correlation
+#
+# Centre each region's signal and scale it to length one. The correlation of two regions is then a
+# dot product, and the whole network one matrix product (Ho-FCN_Tops, Eqs. 1 to 3):
+#
+# $$w_{ij} = x_i^\top x_j, \qquad W = X^\top X.$$
+#
+# This has been the standard measure of {term}`functional connectivity` since {cite:t}`biswal1995`.
+# Try it on three regions in a chain: A drives B, and B drives C.
+
+# %%
+rng = np.random.default_rng(seed)
+a = rng.normal(size=5000)
+b = 0.8 * a + 0.6 * rng.normal(size=5000)
+c = 0.8 * b + 0.6 * rng.normal(size=5000)
+chain = np.column_stack([a, b, c])
+
+X = chain - chain.mean(axis=0)
+X /= np.linalg.norm(X, axis=0)
+W = X.T @ X
+np.testing.assert_allclose(W, Correlation().fit_transform([chain])[0])
+print(W)
+
+# %% tags=["remove-cell"]
+glue(indirect=W[0, 2])
+
+# %% [markdown]
+# A and C are not connected, but they correlate at {glue:text}`indirect`, close to $0.8 \times 0.8$.
+# Correlation cannot tell a direct link from a path. The next chapter deals with that.
+#
+# ## The cohort's networks
+
+# %%
+networks = Correlation().fit_transform(run.cohort.series)  # (people, regions, regions)
+controls, patients = (networks[run.cohort.labels == label].mean(axis=0) for label in (0, 1))
+
+# %% tags=["remove-input"]
+show(
+    plotting.matrices(
+        {"Controls": controls, "Patients": patients, "Patients − controls": patients - controls},
+        "Correlation",
+        limit=0.8,
+    ),
+    "The mean correlation network of each group, and their difference on the same scale.",
+)
+
+# %% tags=["remove-cell"]
+edges = to_edges(networks)
+glue(
+    n_edges=f"{edges.shape[1]:,}",
+    n_people=len(edges),
+    between_groups=f"{np.median(np.abs(to_edges(patients - controls))):.3f}",
+    between_people=f"{np.median(edges.std(axis=0)):.3f}",
+)
+
+# %% [markdown]
+# For a typical edge the groups differ by {glue:text}`between_groups`, while people differ from one
+# another by {glue:text}`between_people` (one standard deviation). A classifier has to find the
+# difference among {glue:text}`n_edges` edges from {glue:text}`n_people` people.
+#
+# ## Keeping the strongest edges
+#
+# Weak correlations are mostly noise, so both papers discard them. The `pc` baseline of Ho-FCN_Tops
+# tunes how many; HF-BrainGNN keeps the strongest 20% as its graph.
+
+# %%
+examples = torch.from_numpy(Correlation().transform(run.examples))
+thinned = {share: keep_strongest(examples, share).mean(0) for share in (0.02, 0.1, 0.2, 0.5, 1.0)}
+
+# %% tags=["remove-input"]
+slider(
+    {
+        f"{share:.0%}": plotting.matrices({"": m.numpy()}, "Correlation", 0.8)
+        for share, m in thinned.items()
+    },
+    "Edges kept",
+    f"The correlation network of {run.example_name} with only its strongest edges.",
+)
+
+# %% [markdown]
+# ## Correlations of correlations
+#
+# Column $i$ of $W$ is region $i$'s *profile*: how it relates to every region. Correlate the
+# profiles, and you get a {term}`high-order network` {cite:p}`zhang2016`, in which two regions are
+# linked if they keep the same company:
+#
+# $$w^{(2)}_{ij} = \mathrm{corr}(W_{\cdot i}, W_{\cdot j}).$$
+
+# %%
+np.testing.assert_allclose(profile_gram(torch.from_numpy(W)[None])[0], np.corrcoef(W.T))
+
+second_order = profile_gram(examples)
+
+# %% tags=["remove-input"]
+show(
+    plotting.matrices(
+        {
+            "Correlation": examples.mean(0).numpy(),
+            "Correlation of correlations": second_order.mean(0).numpy(),
+        },
+        "Weight",
+        limit=1,
+    ),
+    f"A low-order network and the high-order network made from it, for {run.example_name}.",
+)
+
+# %% tags=["remove-cell"]
+glue(
+    orders=np.corrcoef(to_edges(examples.mean(0).numpy()), to_edges(second_order.mean(0).numpy()))[
+        0, 1
+    ]
+)
+
+# %% [markdown]
+# Edge for edge, the two agree at $r$ = {glue:text}`orders`. The second is a function of the first,
+# so it holds no new information about the person. It can only put the same information in a form
+# that a simple classifier finds easier, or harder, to use.
+#
+# ## Take-aways
+#
+# - Correlation is one matrix product, and it counts indirect paths as connections.
+# - There are far more edges than people.
+# - A high-order network re-expresses a low-order one. Whether that helps has to be measured.
+#
+# ## Exercises
+#
+# **1.** Multiply region B by 10,000 and add 5, as a different scanner might. What changes?
+
+# %% tags=["solution"]
+rescaled = chain * [1, 10_000, 1] + [0, 5, 0]
+print("unchanged:", np.allclose(Correlation().transform([rescaled])[0], W))
+
+# %% [markdown]
+# **2.** Go on to the third order, the fourth, and so on. Where does the network end up?
+
+# %% tags=["solution"]
+network = examples
+for order in range(1, 13):
+    if order in (1, 2, 4, 8, 12):
+        print(f"order {order:2}: mean |weight| = {network.abs().mean():.2f}")
+    network = profile_gram(network)
+print("A mean of 1 is two camps of regions, with no other structure left.")

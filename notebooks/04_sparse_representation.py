@@ -1,0 +1,155 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sparse representation
+#
+# **Can we keep the direct connections and drop the indirect ones?**
+#
+# You will write the solver on which all of Ho-FCN_Tops rests, in five lines, and prove its answer
+# optimal. *Assumes:* {doc}`03_correlation`; linear regression. *Time:* 20 minutes.
+
+# %% tags=["hide-input"]
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from fcnlab import plotting
+from fcnlab.networks import SparseRepresentation, correlations, to_edges
+from fcnlab.notebook import glue, show, slider, start
+
+# %% tags=["parameters"]
+cohort = "simulated"
+profile = "quick"
+device = "auto"
+seed = 0
+
+# %% tags=["remove-input"]
+run = start(cohort, profile, device, seed)
+
+# %% [markdown]
+# ## Predict each region from the others
+#
+# If B is known, A adds nothing to a prediction of C. So regress each region on all the others and
+# read the weights as connections: a form of {term}`partial correlation`. A scan has too few
+# independent time points for plain regression, so sparse representation (SR) {cite:p}`lee2011` adds a
+# {term}`lasso` penalty (Eqs. 4 and 5):
+#
+# $$\min_W \; \|X - XW\|_F^2 + \lambda \|W\|_1, \qquad w_{ii} = 0.$$
+#
+# Column $i$ of $W$ predicts region $i$. Without $w_{ii} = 0$, each region would predict itself. Here
+# is the chain A → B → C again.
+
+# %%
+rng = np.random.default_rng(seed)
+a = rng.normal(size=5000)
+b = 0.8 * a + 0.6 * rng.normal(size=5000)
+chain = np.column_stack([a, b, 0.8 * b + 0.6 * rng.normal(size=5000)])
+G = correlations([chain])[0]
+
+# %% [markdown]
+# The loss needs the signals only through their {term}`Gram matrix` $G = X^\top X$: its gradient is
+# $2(GW - G)$. Step down the gradient, pull every weight towards zero, and repeat.
+
+# %%
+lam, step = 0.2, 0.2
+W = np.zeros((3, 3))
+for _ in range(500):
+    W -= step * 2 * (G @ W - G)
+    W = np.sign(W) * np.maximum(np.abs(W) - step * lam, 0)  # small weights become exactly zero
+    np.fill_diagonal(W, 0)
+
+library = SparseRepresentation(lam, device=device).fit_transform([chain])[0]
+np.testing.assert_allclose((W + W.T) / 2, library, atol=5e-3)
+print(library)
+
+# %% tags=["remove-cell"]
+glue(correlation=G[0, 2], weight=library[0, 2])
+
+# %% [markdown]
+# The indirect link between A and C, a correlation of {glue:text}`correlation`, now has weight
+# {glue:text}`weight`.
+#
+# How do we know that the loop has finished? At the optimum, the gradient exactly cancels the penalty
+# on each non-zero weight, and is too weak to overcome it on each zero.
+
+# %%
+gradient = 2 * (G @ W - G)
+off_diagonal = ~np.eye(3, dtype=bool)
+assert np.allclose(gradient[W != 0], -lam * np.sign(W[W != 0]), atol=1e-6)
+assert (np.abs(gradient[(W == 0) & off_diagonal]) <= lam).all()
+
+# %% [markdown]
+# The library reaches the same optimum by ADMM {cite:p}`boyd2011`. All regions share $G$, so it
+# factorises $G$ once, and each step is one matrix product for the whole brain.
+#
+# ## What λ does
+
+# %%
+exponents = [-9, -7, -5, -3, -1, 0]
+path = SparseRepresentation(device=device).path(run.examples, [2.0**k for k in exponents])
+density = (to_edges(path) != 0).mean(axis=(1, 2))
+
+# %% tags=["remove-input"]
+slider(
+    {
+        f"2^{k}": plotting.matrices({f"{share:.1%} of edges": networks.mean(0)}, "Weight", 0.3)
+        for k, networks, share in zip(exponents, path, density, strict=True)
+    },
+    "λ",
+    f"The SR network of {run.example_name}. A larger λ keeps fewer edges and shrinks the rest.",
+)
+
+# %% tags=["hide-input"]
+grams = correlations(run.examples)
+residuals = np.eye(grams.shape[1]) - path
+unexplained = (
+    np.einsum("lnji,njk,lnki->l", residuals, grams, residuals, optimize=True) / grams[..., 0].size
+)
+curves = pd.DataFrame({"Edges kept": density, "Variance left unexplained": unexplained}, exponents)
+figure, axis = plotting.panels(height=2.8)
+sns.lineplot(curves, markers=True, ax=axis)
+axis.set(xlabel="log₂ λ", ylabel="Share")
+show(figure, f"Sparsity against fit for the symmetrised network of {run.example_name}.")
+
+# %% tags=["remove-cell"]
+glue(densest=f"{density[0]:.0%}", sparsest=f"{density[-1]:.1%}")
+
+# %% [markdown]
+# Over this range the network goes from {glue:text}`densest` of all edges to {glue:text}`sparsest`.
+# The fit to the same signals cannot choose λ, since it rewards fitting the noise. The paper chooses
+# it by classification accuracy, in {doc}`07_classification`.
+#
+# ```{admonition} Departure from the paper
+# Nothing in Eq. 5 makes $W$ symmetric, though the paper treats it so. We use $(W + W^\top)/2$.
+# ```
+#
+# ## Take-aways
+#
+# - SR is one lasso per region, and all of them share one Gram matrix.
+# - Optimality conditions let you check any solver without trusting it.
+#
+# ## Exercises
+#
+# **1.** From the condition on the zeros, find the smallest λ that empties the network. Check it.
+
+# %% tags=["solution"]
+largest = 2 * np.abs(G[off_diagonal]).max()  # at W = 0 the gradient is -2 G
+below, above = SparseRepresentation(device=device).path([chain], [0.99 * largest, 1.01 * largest])
+print(
+    f"λ = {largest:.3f}; non-zero weights: {np.count_nonzero(below)} below, {np.count_nonzero(above)} above"
+)
+
+# %% [markdown]
+# **2.** Let A and C be independent, and let both drive B. Does SR leave A and C unconnected?
+
+# %% tags=["solution"]
+a, c, noise = rng.normal(size=(3, 5000))
+collider = np.column_stack([a, a + c + 0.5 * noise, c])
+print(SparseRepresentation(0.05, device=device).fit_transform([collider])[0])
+print("No. Once B is known, more of A means less of C, so a negative link appears.")

@@ -1,0 +1,171 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Shared topology
+#
+# **If brains are wired alike, why estimate each person's wiring alone?**
+#
+# You will make a group agree on which edges exist, then extend that agreement to a person it has
+# never seen. *Assumes:* {doc}`04_sparse_representation`. *Time:* 20 minutes.
+
+# %% tags=["hide-input"]
+import numpy as np
+
+from fcnlab import plotting
+from fcnlab.networks import (
+    GroupSparseRepresentation,
+    SparseRepresentation,
+    correlations,
+    group_lambda,
+    to_edges,
+)
+from fcnlab.notebook import glue, show, start
+
+# %% tags=["parameters"]
+cohort = "simulated"
+profile = "quick"
+device = "auto"
+seed = 0
+
+# %% tags=["remove-input"]
+run = start(cohort, profile, device, seed)
+
+# %% [markdown]
+# ## One penalty for everyone
+#
+# SR picks a different set of edges for each person, largely by chance. Group sparse representation
+# {cite:p}`wee2014` collects an edge's weights over all $N$ people and penalises their length (Eq. 6):
+#
+# $$\min_H \; \sum_{n=1}^N \tfrac12 \|X^n - X^n H^n\|_F^2 + \lambda_1 \sum_{ij} g_{ij},
+# \qquad g_{ij} = \sqrt{\textstyle\sum_n (h^n_{ij})^2}.$$
+#
+# The length is zero only if the edge is absent in everyone. People share the *topology* and keep
+# their own weights. The paper calls this GSR; elsewhere in fMRI those letters mean global signal
+# regression, so we avoid them.
+#
+# Take six short, noisy scans of the chain A → B → C, and a fourth region that is connected to nothing.
+
+# %%
+rng = np.random.default_rng(seed)
+mixing = np.array([[1, 0.8, 0.64, 0], [0, 0.6, 0.48, 0], [0, 0, 0.6, 0], [0, 0, 0, 1]])
+scans = [rng.normal(size=(40, 4)) @ mixing for _ in range(6)]
+G = correlations(scans)  # (people, regions, regions)
+
+# %% [markdown]
+# The loop of the last chapter needs one change: it shrinks each edge's vector over people as a whole.
+
+# %%
+lam, step = 0.7, 0.3
+H = np.zeros_like(G)
+for _ in range(1000):
+    H -= step * (G @ H - G)
+    H *= np.maximum(1 - step * lam / np.linalg.norm(H, axis=0), 0) * (1 - np.eye(4))
+
+group = GroupSparseRepresentation(lam, device=device)
+np.testing.assert_allclose((H + H.mT) / 2, group.fit_transform(scans), atol=5e-3)
+print("people who have each edge:", np.count_nonzero(H, axis=0), sep="\n")
+
+# %% [markdown]
+# Every count is zero or six.
+#
+# ## On the cohort
+#
+# An edge's length grows with $\sqrt N$, so $\lambda_1$ must too. `group_lambda` converts a value for
+# the paper's 137 people. We use the strongest one in its grid.
+
+# %%
+sample = run.sample(40).series
+shared = GroupSparseRepresentation(group_lambda(1.0, len(sample)), device=device)
+networks = {
+    "SR": SparseRepresentation(2**-3, device=device).fit_transform(sample) != 0,
+    "Group": shared.fit_transform(sample) != 0,
+}
+
+# %% tags=["hide-input"]
+half = len(sample) // 2
+parts = {"person 1": slice(0, 1), "person 2": slice(1, 2)}
+if run.cohort.private:
+    parts = {"first half": slice(half), "second half": slice(half, None)}
+parts["everyone"] = slice(None)
+present = {
+    f"{name}: {who}": has[part].mean(0)
+    for name, has in networks.items()
+    for who, part in parts.items()
+}
+show(
+    plotting.matrices(present, "Share of people with the edge", limit=1),
+    f"Individual against shared topology in {len(sample)} people of this cohort. "
+    "It stands in for the paper's Fig. 2, which makes the point with drawings of faces.",
+)
+
+# %% tags=["remove-cell"]
+has = to_edges(networks["SR"])
+overlap = (has[1:] & has[:-1]).sum() / max(has[1:].sum(), 1)
+paper_best = GroupSparseRepresentation(group_lambda(0.5, len(sample)), device=device).fit_transform(
+    sample
+)
+glue(
+    overlap=f"{overlap:.0%}",
+    strongest=f"{to_edges(networks['Group']).mean():.0%}",
+    best=f"{(to_edges(paper_best) != 0).mean():.0%}",
+)
+
+# %% [markdown]
+# Under SR, {glue:text}`overlap` of one person's edges recur in the next person. Under the group
+# penalty the topology is the same for all, but check how sparse it is: it has {glue:text}`strongest`
+# of all possible edges at $\lambda_1 = 1$, and {glue:text}`best` at the paper's best value, $2^{-1}$.
+# The fuller it is, the more the penalty acts by shrinking weights and the less by selecting them.
+#
+# ## A new person
+#
+# Eq. 6 needs everyone at once, so the paper has no way to score a new patient. There is one. With
+# $g$ held at its fitted value, each person's optimality condition is that of a ridge regression:
+#
+# $$(G_{SS} + \lambda_1 \, \mathrm{diag}(1 / g_{Si})) \, h_{Si} = G_{Si},$$
+#
+# where $S$ lists the regions with $g_{ji} > 0$. Solving it gives back a training person's weights:
+
+# %%
+g, target = np.linalg.norm(H, axis=0), 1
+S = np.flatnonzero(g[:, target])
+ridge = np.linalg.solve(G[0][np.ix_(S, S)] + np.diag(lam / g[S, target]), G[0][S, target])
+
+np.testing.assert_allclose(ridge, H[0, S, target], atol=1e-6)
+np.testing.assert_allclose(group.transform(scans), (H + H.mT) / 2, atol=5e-3)
+
+# %% [markdown]
+# ```{admonition} Departure from the paper
+# `transform` solves this ridge problem for anyone, so under k-fold cross-validation the topology
+# comes from the training people alone. Under the paper's leave-one-out protocol we fit it once on
+# everyone, as the paper appears to, and mark the scores {term}`transductive`.
+# ```
+#
+# ## Take-aways
+#
+# - The group penalty switches an edge on or off for everyone together.
+# - The fitted lengths $g$ are all that a new person needs.
+#
+# ## Exercises
+#
+# **1.** List every person four times. Which $\lambda_1$ gives the same networks as before?
+
+# %% tags=["solution"]
+repeated = GroupSparseRepresentation(lam * np.sqrt(4), device=device).fit_transform(scans * 4)
+print("twice the λ gives the same networks:", np.allclose(repeated[:6], (H + H.mT) / 2, atol=5e-3))
+
+# %% [markdown]
+# **2.** A new patient has a strong link between A and the fourth region. Can the shared topology show it?
+
+# %% tags=["solution"]
+unusual = rng.normal(size=(40, 4)) @ mixing
+unusual[:, 3] = unusual[:, 0] + 0.3 * rng.normal(size=40)
+print(
+    f"correlation {correlations([unusual])[0, 0, 3]:.2f}, weight {group.transform([unusual])[0, 0, 3]:.2f}"
+)
+print("Only as far as the training people had that edge: where g is zero, so is the weight.")

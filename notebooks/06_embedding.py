@@ -1,0 +1,226 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Embedding and high-order networks
+#
+# **How does Ho-FCN_Tops turn a network into a network of networks?**
+#
+# You will finish the method, see which part of its embedding matters, and test all six of the paper's
+# estimators against a known network. *Assumes:* {doc}`05_shared_topology`; eigenvectors.
+# *Time:* 25 minutes.
+
+# %% tags=["hide-input"]
+import numpy as np
+import pandas as pd
+import seaborn as sns
+import torch
+from scipy.spatial.distance import squareform
+from sklearn.metrics import average_precision_score
+
+from fcnlab import plotting
+from fcnlab.data import simulate_cohort
+from fcnlab.networks import (
+    GroupSparseRepresentation,
+    HoFCNTops,
+    NetworkGrid,
+    embedding_gram,
+    embedding_size,
+    group_lambda,
+    to_edges,
+)
+from fcnlab.notebook import glue, show, slider, start
+
+# %% tags=["parameters"]
+cohort = "simulated"
+profile = "quick"
+device = "auto"
+seed = 0
+
+# %% tags=["remove-input"]
+run = start(cohort, profile, device, seed)
+
+# %% tags=["remove-input"]
+steps = [
+    ("Signals X", "time × regions\nfor each person"),
+    ("Low order H", "shared topology\nEq. 6, λ₁"),
+    ("Embedding E", "m numbers a region\nEqs. 7–9, m"),
+    ("High order W", "SR on E\nEq. 10, λ₂"),
+    ("Diagnosis", "t-test on edges,\nlinear SVM"),
+]
+show(
+    plotting.flow({"Ho-FCN_Tops": steps}), "The pipeline of Ho-FCN_Tops. Our drawing of its Fig. 1."
+)
+
+# %% [markdown]
+# ## Give each region new coordinates
+#
+# In $H$, each region is a weighted sum of others. The correlation-preserving {term}`embedding` (COPE)
+# {cite:p}`su2022` looks for a vector $e_i$ of $m$ numbers per region that obeys the same sums
+# (Eqs. 7 to 9):
+#
+# $$\sum_i \Big\|e_i - \sum_j h_{ij} e_j\Big\|^2 = \mathrm{tr}(E L E^\top),
+# \qquad L = (I - H)(I - H)^\top.$$
+#
+# The best rows for $E$ are the eigenvectors of $L$ with the smallest eigenvalues. Try two triangles
+# of regions with no link between them, and $m = 2$.
+
+# %%
+H = np.kron(np.eye(2), (1 - np.eye(3)) / 2)  # each region is the mean of its two neighbours
+p, m = 6, 2
+
+L = (np.eye(p) - H) @ (np.eye(p) - H).T
+values, vectors = np.linalg.eigh(L)
+E = np.sqrt(p / m) * vectors[:, :m].T
+
+np.testing.assert_allclose(E.T @ E, embedding_gram(torch.from_numpy(H)[None], m)[0], atol=1e-12)
+print((E.T @ E).round(3) + 0)
+
+# %% [markdown]
+# The regions of a triangle land on the same point, at right angles to the other triangle.
+#
+# ## SR once more
+#
+# The last step treats $e_i$ as region $i$'s signal and runs SR on it (Eq. 10):
+#
+# $$\min_W \; \|E - EW\|_F^2 + \lambda_2 \|W\|_1, \qquad w_{ii} = 0.$$
+#
+# As before, only the Gram matrix $E^\top E$ enters. That is fortunate: an eigensolver may flip or rotate
+# the eigenvectors as it likes, and all of that cancels in $E^\top E$. One estimator does the three steps.
+
+# %%
+sample = run.sample(40).series
+regions, lam1 = len(run.cohort.atlas), group_lambda(2**-1, len(sample))
+
+tops = HoFCNTops(lam1, 2**-5, embedding_size(regions), device=device).fit(sample)
+sizes = sorted({embedding_size(regions, share) for share in (0.2, 0.45, 80 / 116, 0.85, 0.95)})
+by_size = {size: tops.set_params(n_components=size).transform(run.examples) for size in sizes}
+
+# %% tags=["remove-input"]
+slider(
+    {
+        str(size): plotting.matrices({"": networks.mean(0)}, "Weight", 0.25)
+        for size, networks in by_size.items()
+    },
+    "Embedding size m",
+    f"The Ho-FCN_Tops network of {run.example_name}. The paper uses 80 of 116 dimensions.",
+)
+
+# %% [markdown]
+# ```{admonition} Departure from the paper
+# The paper constrains only $\mathrm{tr}(EE^\top) = p$. Under that constraint alone the best $E$
+# repeats the single lowest eigenvector in every row, whatever $m$ is (exercise 1). We require
+# $EE^\top = (p/m) I$, which has the same trace.
+# ```
+#
+# ## Six networks of one brain
+#
+# The paper compares its method with five others made of the same parts: a low-order network, then
+# optionally a new description of each region and a second SR. We give all of them fixed settings here,
+# with the paper's best ones for Ho-FCN_Tops.
+
+# %%
+parts = {
+    "pc": ("correlation", [0.8]),
+    "sr": ("sparse", [2**-3]),
+    "sr-sr": ("sparse", [2**-3], "profiles"),
+    "gsr-sr": ("group", [2**-1], "profiles"),
+    "ho-fcn-cope": ("sparse", [2**-3], "embedding"),
+    "ho-fcn-tops": ("group", [2**-1], "embedding"),
+}
+estimators = {name: NetworkGrid(*choice, device=device) for name, choice in parts.items()}
+six = {
+    name: grid.fit(sample).transform(run.examples).mean(0)[0] for name, grid in estimators.items()
+}
+
+# %% tags=["remove-input"]
+show(
+    plotting.matrices(
+        {name: squareform(edges / max(np.abs(edges).max(), 1e-12)) for name, edges in six.items()},
+        "Weight, scaled to [−1, 1]",
+        limit=0.5,
+    ),
+    f"Six networks of {run.example_name}, as in the paper's Fig. 6. Colours saturate at half the largest weight.",
+)
+
+# %% [markdown]
+# ## Do they find true edges?
+#
+# A network can look clean and be wrong, and the paper has no true network to check against. The
+# simulator has one. Rank a simulated person's edges by absolute weight and compute the average
+# precision: 1 if all true edges come first, and the share of true edges for a random order.
+
+# %%
+simulated = simulate_cohort(*run.pick((10, 10), (104, 114)), seed=seed)
+is_true = to_edges(simulated.truth.network) > 0
+recovery = pd.DataFrame(
+    {
+        name: [
+            average_precision_score(is_true, abs(e))
+            for e in grid.fit_transform(simulated.series)[:, 0]
+        ]
+        for name, grid in estimators.items()
+    }
+)
+
+# %% tags=["hide-input"]
+figure, axis = plotting.panels(height=2.8)
+sns.boxplot(recovery, orient="h", color=plotting.COLOURS[0], fill=False, showfliers=False, ax=axis)
+axis.axvline(is_true.mean(), color="0.4", linestyle="--", linewidth=1)
+axis.set(xlabel="Average precision for the true edges", xlim=(0, 1))
+show(
+    figure,
+    f"Recovery of the true network in {len(simulated)} simulated people, whichever cohort the rest "
+    "of this page uses. The dashed line is a random order.",
+)
+
+# %% tags=["remove-cell"]
+means = recovery.mean()
+glue(best=means.idxmax(), best_score=means.max(), tops=means["ho-fcn-tops"], chance=is_true.mean())
+
+# %% [markdown]
+# The best of the six is {glue:text}`best`, at {glue:text}`best_score`. Ho-FCN_Tops reaches
+# {glue:text}`tops`, where chance is {glue:text}`chance`. The simulated truth is a network of direct
+# connections, which is what the low-order methods aim at. A high-order edge means something else,
+# so a lower score here need not mean a worse classifier. It does mean that a high-order edge
+# should not be read as a wire.
+#
+# ## Take-aways
+#
+# - COPE keeps the $m$ directions that the low-order network explains best.
+# - The final network depends on those directions only through $E^\top E$.
+# - Look for a known truth before trusting a picture.
+#
+# ## Exercises
+#
+# **1.** For $m = 3$ on the two triangles, compare the objective of our $E$ with that of three copies of
+# the lowest eigenvector. Both have trace $p$.
+
+# %% tags=["solution"]
+for name, rows in {"orthogonal": vectors[:, :3].T, "copies": vectors[:, [0, 0, 0]].T}.items():
+    E3 = np.sqrt(p / 3) * rows
+    print(
+        f"{name}: trace {np.trace(E3 @ E3.T):.0f}, objective {abs(np.trace(E3 @ L @ E3.T)):.2f}, rank {np.linalg.matrix_rank(E3)}"
+    )
+
+# %% [markdown]
+# **2.** What would the high-order network be at $m = p$?
+
+# %% tags=["solution"]
+print("E'E is the identity:", np.allclose(vectors @ vectors.T, np.eye(p)))
+print("No region predicts another, so W is empty for every person. The library refuses m = p.")
+
+# %% [markdown]
+# **3.** How well does the shared topology alone, before any embedding, recover the true edges?
+
+# %% tags=["solution"]
+low = GroupSparseRepresentation(group_lambda(2**-1, len(simulated)), device=device)
+weights = np.abs(to_edges(low.fit_transform(simulated.series)))
+print(
+    f"{np.mean([average_precision_score(is_true, person) for person in weights]):.2f} (simulated)"
+)

@@ -1,0 +1,269 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # How to fool yourself
+#
+# **How high can accuracy go when there is nothing to find?**
+#
+# You will shuffle the diagnoses, so that the truth is a coin toss, and then take five tempting shortcuts. We do not claim that
+# either paper took them, beyond what each says itself. *Assumes:* {doc}`07_classification` and {doc}`11_training`.
+# *Time:* 20 minutes.
+
+# %% tags=["hide-input"]
+import warnings
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+import torch
+from scipy import stats
+from sklearn.model_selection import train_test_split
+
+from fcnlab import plotting
+from fcnlab.classifiers.edge_svm import BestSettingSVM, TTestSelector, edge_svm
+from fcnlab.gnn import HFBrainGNN, adjacency, edge_gate, network_memberships, regional_affinity
+from fcnlab.gnn.trainer import Training, train
+from fcnlab.networks import (
+    Correlation,
+    GroupSparseRepresentation,
+    NetworkGrid,
+    group_lambda,
+    to_edges,
+)
+from fcnlab.notebook import glue, show, show_table, start
+
+# %% tags=["parameters"]
+cohort = "simulated"
+profile = "quick"
+device = "auto"
+seed = 0
+
+# %% tags=["remove-input"]
+run = start(cohort, profile, device, seed)
+
+# %% [markdown]
+# ## The set-up
+#
+# Take up to 137 people, the size of the Ho-FCN_Tops study. In each trial, deal out two equal groups at random and hold a fifth
+# out for testing. An honest method scores 0.5 on average. Anything more is {term}`leakage`.
+
+# %%
+series = run.sample(137).series
+trials = []
+for trial in range(run.pick(8, 50)):
+    y = np.random.default_rng([seed, trial]).permutation(np.arange(len(series)) % 2)
+    trials.append(
+        (y, *train_test_split(np.arange(len(y)), test_size=0.2, stratify=y, random_state=trial))
+    )
+
+warnings.filterwarnings("ignore", "In some splits no edge passed")  # expected of noise
+
+
+def svm_accuracy(features, y, fit, test):
+    return edge_svm().fit(features[fit], y[fit]).score(features[test], y[test])
+
+
+# %% [markdown]
+# Each function below returns the honest accuracy and then the leaky one. The leaky code exists only on this page.
+#
+# ## 1. Select edges before splitting
+#
+# The t-test feels like preparation, so it is easily run once, on everyone. The edges it keeps are then those that happen to
+# separate the test people too.
+
+# %%
+edges = to_edges(Correlation().transform(series))
+
+
+def select_first(y, fit, test):
+    selected = TTestSelector().fit_transform(edges, y)  # sees the test labels
+    return svm_accuracy(edges, y, fit, test), svm_accuracy(selected, y, fit, test)
+
+
+# %% [markdown]
+# ## 2. Report the best cell of a grid
+#
+# Every cell is honest. Their maximum is not.
+
+# %%
+grid = NetworkGrid("correlation", np.linspace(0.99, 0, 11), device=device).transform(series)
+
+
+def best_cell(y, fit, test):
+    honest = BestSettingSVM().fit(grid[fit], y[fit]).score(grid[test], y[test])
+    return honest, max(svm_accuracy(cell, y, fit, test) for cell in grid.swapaxes(0, 1))
+
+
+# %% [markdown]
+# ## 3. Fit the shared topology for each class
+#
+# Patients and controls might be wired differently, so why not give each its own topology? Because a test person's
+# label then decides which fit they join, and the fit leaves its fingerprint on their network.
+
+
+# %%
+def group_networks(people):
+    estimator = GroupSparseRepresentation(group_lambda(2**-1, len(people)), device=device)
+    return estimator, to_edges(estimator.fit_transform([series[i] for i in people]))
+
+
+def topology_per_class(y, fit, test):
+    honest, leaky = np.empty((2, *edges.shape))
+    estimator, honest[fit] = group_networks(fit)
+    honest[test] = to_edges(estimator.transform([series[i] for i in test]))
+    for label in (0, 1):
+        leaky[y == label] = group_networks(np.flatnonzero(y == label))[1]  # uses the test labels
+    return svm_accuracy(honest, y, fit, test), svm_accuracy(leaky, y, fit, test)
+
+
+# %% [markdown]
+# ## 4 and 5. Pick the epoch on the test fold; compute D on everyone
+#
+# The first happens whenever the "validation" set is the test fold. The second lets test labels steer DF-Pool.
+
+# %%
+affinity = regional_affinity(run.cerebrum)
+R = torch.from_numpy(Correlation(run.cohort.atlas.cerebral).transform(series)).float()
+graphs = [
+    R.to(run.device),
+    (adjacency(R) * torch.from_numpy(edge_gate(affinity)).float()).to(run.device),
+]
+
+
+class LeakyPooling(HFBrainGNN):
+    def end_epoch(self, inputs, people, labels):
+        self.update_differences([inputs], self.all_labels)  # the test people's too
+
+
+def network_accuracy(kind, y, fit, stop, test):
+    torch.manual_seed(seed)
+    network = kind(len(affinity), torch.from_numpy(network_memberships(affinity)).float()).to(
+        run.device
+    )
+    network.all_labels = labels = torch.tensor(y, device=run.device)
+    effort = run.pick({"max_epochs": 15}, {})
+    train(
+        [Training(network, torch.tensor(fit), torch.tensor(stop), seed, **effort)],
+        graphs,
+        labels,
+        32,
+    )
+    return np.mean(network(*graphs).argmax(dim=1).cpu().numpy()[test] == y[test])
+
+
+def network_shortcuts(y, fit, test):
+    fit, stop = train_test_split(fit, test_size=0.2, stratify=y[fit], random_state=seed)
+    honest = network_accuracy(HFBrainGNN, y, fit, stop, test)
+    return (honest, network_accuracy(HFBrainGNN, y, fit, test, test)), (
+        honest,
+        network_accuracy(LeakyPooling, y, fit, stop, test),
+    )
+
+
+# %% [markdown]
+# ## What each shortcut yields
+
+# %%
+names = [
+    "Select edges first",
+    "Best cell of a grid",
+    "Topology per class",
+    "Epoch on the test fold",
+    "D on everyone",
+]
+rows = []
+for trial in trials:
+    pairs = [
+        select_first(*trial),
+        best_cell(*trial),
+        topology_per_class(*trial),
+        *network_shortcuts(*trial),
+    ]
+    rows += [(name, *pair) for name, pair in zip(names, pairs, strict=True)]
+outcomes = pd.DataFrame(rows, columns=["shortcut", "honest", "leaky"])
+
+# %% tags=["hide-input"]
+figure, axis = plotting.panels(height=3.2)
+sns.pointplot(
+    outcomes.melt("shortcut", var_name="protocol"),
+    y="shortcut",
+    x="value",
+    hue="protocol",
+    markers=["o", "s"],
+    linestyle="none",
+    dodge=0.3,
+    linewidth=1.5,
+    seed=seed,
+    ax=axis,
+)
+axis.axvline(0.5, color="0.4", linestyle="--", linewidth=1)
+axis.set(xlabel="Accuracy on random labels", ylabel=None)
+show(
+    figure,
+    f"Five shortcuts beside the honest protocol. Means over {len(trials)} shuffles of {len(series)} people, with 95% intervals ({profile} profile).",
+)
+
+# %% tags=["remove-cell"]
+leaky = outcomes.groupby("shortcut").leaky.mean()
+glue(
+    honest=outcomes.honest.mean(),
+    worst=leaky.idxmax(),
+    most=leaky.max(),
+    mildest=leaky.idxmin(),
+    least=leaky.min(),
+)
+
+# %% [markdown]
+# The honest protocols average {glue:text}`honest`. The most flattering shortcut is "{glue:text}`worst`", at {glue:text}`most`,
+# and the least is "{glue:text}`mildest`", at {glue:text}`least`. A leak that adds little here is still a leak, and its size
+# is unknown until it is measured.
+#
+# ## Honest and still lucky
+#
+# Without any leak, an accuracy is a count of successes in $n$ people, and scatters accordingly {cite:p}`varoquaux2018`.
+# Suppose a method is right 70% of the time.
+
+# %%
+scatter = pd.DataFrame(
+    {n: np.array(stats.binom.interval(0.95, n, 0.7)) / n for n in (44, 137, 218, 1000)},
+    ["From", "To"],
+).T
+
+# %% tags=["remove-input"]
+show_table(
+    scatter.rename_axis("People").reset_index(),
+    "Where 95% of measured accuracies fall if the true one is 0.70. The papers have 137 and 218 people, and one of five folds of 218 has 44.",
+    index=False,
+)
+
+# %% [markdown]
+# Cross-validation usually scatters more than this, since its predictions share training data.
+#
+# ## Take-aways
+#
+# - Anything that reads a label is part of the fit.
+# - Run your whole pipeline on shuffled labels. If it beats chance, it leaks.
+#
+# ## Exercises
+#
+# **1.** How good is the best of 49 settings if each is an independent coin toss on 137 people? Could that alone explain 0.93?
+
+# %% tags=["solution"]
+best = np.random.default_rng(seed).binomial(137, 0.5, (10_000, 49)).max(axis=1) / 137
+print(f"{best.mean():.2f} on average, and {best.max():.2f} at most in 10,000 tries. So no.")
+
+# %% [markdown]
+# **2.** Does the first shortcut need brain data at all?
+
+# %% tags=["solution"]
+y, fit, test = trials[0]
+noise = np.random.default_rng(seed).normal(size=edges.shape)
+print(
+    f"accuracy on pure noise: {svm_accuracy(TTestSelector().fit_transform(noise, y), y, fit, test):.2f}"
+)

@@ -1,0 +1,6 @@
+"""``python -m fcnlab``."""
+
+from fcnlab.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

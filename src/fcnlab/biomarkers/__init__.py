@@ -1,0 +1,29 @@
+"""The regions and edges that a model relies on."""
+
+from fcnlab.biomarkers.edges import (
+    chance_counts,
+    discriminative_edges,
+    edge_table,
+    reported_edges,
+    selection_frequency,
+)
+from fcnlab.biomarkers.regions import (
+    clinical_correlations,
+    focus_by_person,
+    fold_overlap,
+    region_table,
+    top_regions_by_fold,
+)
+
+__all__ = [
+    "chance_counts",
+    "clinical_correlations",
+    "discriminative_edges",
+    "edge_table",
+    "focus_by_person",
+    "fold_overlap",
+    "region_table",
+    "reported_edges",
+    "selection_frequency",
+    "top_regions_by_fold",
+]

@@ -1,0 +1,89 @@
+"""What HF-BrainGNN attends to, read from test folds only."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from fcnlab.data import Atlas, Cohort
+from fcnlab.evaluation import Evaluation
+
+TOP = 5
+CLINICAL_SCORES = ("mmse", "srs")
+
+
+def region_table(result: Evaluation, method: str, atlas: Atlas) -> pd.DataFrame:
+    """Three different things that could be called a region's score, indexed by region.
+
+    ``mean_focus`` is the first layer's focus score over test patients, by which the paper and
+    this table rank. ``difference`` is that layer's D, averaged over folds. ``selected`` is the
+    share of test people in whom the region survives both poolings. ``atlas`` is the model's.
+    """
+    rows, focus = _focus(result, method)
+    folds = [fold["explanation"] for fold in result.details[method]]
+    table = {
+        "region": atlas.names,
+        "network": atlas.networks,
+        "mean_focus": focus[rows["label"] == 1].mean(axis=0),
+        "difference": np.mean([fold.difference for fold in folds], axis=0),
+        "selected": np.concatenate([fold.selected for fold in folds]).mean(axis=0),
+    }
+    return pd.DataFrame(table).sort_values("mean_focus", ascending=False, kind="stable")
+
+
+def top_regions_by_fold(result: Evaluation, method: str) -> np.ndarray:
+    """Whether each region is among a fold's five highest in test patients: (regions, folds)."""
+    rows, focus = _focus(result, method)
+    patients = rows[rows["label"] == 1]
+    folds = patients.groupby(["repeat", "fold"]).groups.values()
+    means = np.column_stack([focus[people].mean(axis=0) for people in folds])
+    return stats.rankdata(-means, "ordinal", axis=0) <= TOP
+
+
+def fold_overlap(chosen: np.ndarray) -> tuple[np.ndarray, float]:
+    """The regions that each pair of folds shares, and the mean for random choices."""
+    shared = np.array([np.sum(a & b) for a, b in combinations(chosen.T, 2)])
+    return shared, TOP**2 / len(chosen)
+
+
+def focus_by_person(result: Evaluation, method: str, cohort: Cohort) -> pd.Series:
+    """Each person's test-fold focus on the five regions of highest mean focus, in cohort order.
+
+    Those regions are chosen without labels, so the choice cannot create a group difference.
+    """
+    rows, focus = _focus(result, method)
+    pooled = focus[:, np.argsort(-focus.mean(axis=0))[:TOP]].mean(axis=1)
+    by_person = pd.Series(pooled, dtype=float).groupby(rows["participant_id"]).mean()
+    return by_person[cohort.participants["participant_id"].astype(str)].reset_index(drop=True)
+
+
+def clinical_correlations(focus: pd.Series, cohort: Cohort) -> pd.DataFrame:
+    """Pearson's r with MMSE, or else SRS, overall and in each group; empty without either.
+
+    A score counts if at least five people of each group have it, and it varies.
+    """
+    groups = {
+        "everyone": cohort.labels >= 0,
+        "controls": cohort.labels == 0,
+        "patients": cohort.labels == 1,
+    }
+    for name, score in cohort.participants.filter(CLINICAL_SCORES).items():
+        known = {group: members & score.notna() for group, members in groups.items()}
+        if all(who.sum() >= 5 and score[who].nunique() > 1 for who in known.values()):
+            tests = [stats.pearsonr(focus[who], score[who]) for who in known.values()]
+            return pd.DataFrame(
+                [
+                    (name, who.sum(), test.statistic, *test.confidence_interval(), test.pvalue)
+                    for who, test in zip(known.values(), tests, strict=True)
+                ],
+                index=list(known),
+                columns=["score", "people", "estimate", "low", "high", "p"],
+            )
+    return pd.DataFrame()
+
+
+def _focus(result: Evaluation, method: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """A method's predictions, and the focus scores that go with each row."""
+    rows = result.predictions[result.predictions["method"] == method].reset_index(drop=True)
+    return rows, np.concatenate([fold["explanation"].focus for fold in result.details[method]])

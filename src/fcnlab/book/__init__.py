@@ -1,0 +1,1 @@
+"""Execute the chapters and turn them into a site."""

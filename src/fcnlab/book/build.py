@@ -1,0 +1,85 @@
+"""From a cohort to a site."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from fcnlab.book.execute import Executed, execute_chapter, placeholder
+from fcnlab.book.site import publish, published_chapters, read_manifest
+from fcnlab.book.sources import chapters, find_chapter, source_root
+from fcnlab.cache import keep, recall
+from fcnlab.data import Cohort
+from fcnlab.errors import InputError
+
+#: Started first, so that no core is left with a long chapter at the end. The chapters that
+#: reuse their fits come later and find them cached.
+LONG_CHAPTERS = ("baselines", "classification", "sensitivity", "ablations", "fooling", "combining")
+MOST_KERNELS = 4
+
+
+def build_book(
+    cohort: Cohort, parameters: dict[str, Any], out: Path, only: list[str] | None = None
+) -> None:
+    """Execute the chapters, several at a time, and publish them to ``out``.
+
+    A chapter is reused if its text, the data, the parameters and the library are unchanged.
+    Chapters named in ``only`` always run; the rest then come from the site already in ``out``.
+
+    Parameters
+    ----------
+    parameters : dict
+        The notebooks' ``cohort``, ``profile``, ``device`` and ``seed``.
+    """
+    run = parameters | {"cohort": cohort.name, "data": cohort.digest, "private": cohort.private}
+    manifest = read_manifest(out)
+    sources = {path.stem: path.read_text(encoding="utf-8") for path in chapters()}
+    references = [path.read_bytes() for path in sorted(source_root().glob("book/reference/*"))]
+    context = sorted(run.items()), len(cohort.exclusions), cohort.tr, references
+    keys = {name: joblib.hash((text, repr(context))) for name, text in sources.items()}
+
+    if only:
+        pending = list(dict.fromkeys(find_chapter(name).stem for name in only))
+        if manifest and manifest["run"] != run:
+            raise InputError(
+                f"{out} was built with another cohort, profile, device or seed, and a site never "
+                "mixes them. Build the whole book, or choose another --out."
+            )
+        earlier = published_chapters(out)
+        notebooks = {
+            name: earlier.get(name) or placeholder(name, sources[name]) for name in sources
+        }
+    else:
+        notebooks = {name: text for name in sources if (text := recall(keys[name]))}
+        pending = sorted(sources.keys() - notebooks.keys(), key=_starting_order)
+
+    start = time.monotonic()
+    _say(f"Running {len(pending)} of {len(sources)} chapters on {cohort.name}.")
+    kernels = max(1, min(joblib.cpu_count(), MOST_KERNELS, len(pending)))
+    cores = joblib.cpu_count() // kernels
+    work = joblib.Parallel(kernels, return_as="generator_unordered", batch_size=1)(
+        joblib.delayed(_timed)(name, sources[name], parameters, cohort.private, cores)
+        for name in pending
+    )
+    for done, (name, executed, seconds) in enumerate(work, 1):
+        notebooks[name] = executed.notebook
+        keep(keys[name], executed.notebook)
+        _say(f"[{done:2}/{len(pending)}] {name}: {seconds:.0f} s\n{executed.messages}".strip())
+    _say("Rendering the site.")
+    publish(notebooks, run, out)
+    _say(f"Done in {time.monotonic() - start:.0f} s. Open {out / 'index.html'}")
+
+
+def _starting_order(name: str) -> tuple[int, str]:
+    return (*LONG_CHAPTERS, name[3:]).index(name[3:]), name
+
+
+def _timed(name: str, *arguments: Any) -> tuple[str, Executed, float]:
+    start = time.monotonic()
+    return name, execute_chapter(name, *arguments), time.monotonic() - start
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

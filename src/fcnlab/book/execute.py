@@ -1,0 +1,100 @@
+"""Run one chapter with papermill, and make the result fit to publish."""
+
+import logging
+import os
+from typing import Any, NamedTuple
+
+import jupytext
+import nbformat
+import papermill
+from nbformat import NotebookNode
+
+from fcnlab.errors import BuildError
+
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+class Executed(NamedTuple):
+    """A chapter's notebook as JSON, and what it wrote to standard error."""
+
+    notebook: str
+    messages: str
+
+
+def execute_chapter(
+    name: str, source: str, parameters: dict[str, Any], private: bool, cores: int
+) -> Executed:
+    """Execute a py:percent notebook in a fresh kernel that may use this many cores."""
+    notebook = jupytext.reads(source, "py:percent")
+    declared = "".join(cell.source for cell in _tagged(notebook, "parameters"))
+    if missing := [key for key in parameters if f"{key} =" not in declared]:
+        raise BuildError(f"Chapter {name} has no parameters cell that sets {', '.join(missing)}.")
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), str(cores))
+    environment = dict(os.environ)
+    os.environ.update(limits, FCNLAB_BUILDING="1")
+    try:
+        notebook = papermill.execute_notebook(
+            notebook,
+            None,
+            parameters,
+            kernel_name="python3",
+            progress_bar=False,
+            start_timeout=300,
+            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+        )
+    except papermill.PapermillExecutionError as error:
+        # papermill counts from zero and has inserted one cell, so this counts the source from one.
+        raise BuildError(
+            f"Chapter {name} failed in cell {error.cell_index}:\n\n"
+            f"{error.source}\n\n{error.ename}: {error.evalue}"
+        ) from None
+    except RuntimeError as error:
+        raise BuildError(
+            f"Chapter {name} lost its kernel, perhaps for lack of memory: {error}"
+        ) from None
+    finally:
+        os.environ.clear()
+        os.environ.update(environment)
+    shown = parameters | {"cohort": "simulated"} if private else parameters
+    messages = _tidy(notebook, shown)
+    return Executed(nbformat.writes(notebook), messages)
+
+
+def placeholder(name: str, source: str) -> str:
+    """A page for a chapter that this build did not run."""
+    title = next(line for line in source.splitlines() if line.startswith("# # "))[2:]
+    text = f"{title}\n\nNot run in this build. `fcnlab book --only {name}` adds it."
+    cells = [nbformat.v4.new_markdown_cell(text)]
+    return nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}))
+
+
+def _tidy(notebook: NotebookNode, parameters: dict[str, Any]) -> str:
+    """Drop all that could name a path or a person, and return what went to standard error."""
+    notebook.metadata = {"kernelspec": KERNEL, "language_info": notebook.metadata.language_info}
+    for cell in _tagged(notebook, "injected-parameters"):
+        notebook.cells.remove(cell)
+    for cell in _tagged(notebook, "parameters"):
+        cell.source = "\n".join(f"{key} = {value!r}" for key, value in parameters.items())
+        cell.metadata.tags.append("remove-cell")
+    messages = []
+    for cell in notebook.cells:
+        cell.metadata = {"tags": cell.metadata.tags}
+        if "solution" in cell.metadata.tags:
+            cell.metadata.tags.append("hide-cell")
+            prompts = {
+                "code_prompt_show": "Show a solution",
+                "code_prompt_hide": "Hide the solution",
+            }
+            cell.metadata.mystnb = prompts
+        for output in list(cell.get("outputs", [])):
+            if output.get("name") == "stderr":
+                messages.append(output.text)
+                cell.outputs.remove(output)
+            elif alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
+                cell.metadata.setdefault("mystnb", {})["image"] = {"alt": alt}
+    return "".join(messages)
+
+
+def _tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]

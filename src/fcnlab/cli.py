@@ -1,0 +1,134 @@
+"""The ``fcnlab`` command. Each subcommand imports what it needs, so that help is instant."""
+
+import argparse
+import sys
+import warnings
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fcnlab.errors import BuildError, InputError
+
+if TYPE_CHECKING:
+    from fcnlab.data import Cohort
+
+COHORT_HELP = "simulated, abide-nyu, abide, or a folder"
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run a subcommand; the exit status is 1 if it fails."""
+    arguments = _parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)
+            arguments.command(arguments)
+    except (InputError, BuildError, OSError) as error:
+        print(f"fcnlab: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("fcnlab: stopped. The same command resumes from the cache.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fcnlab", description="Build the fcnlab book, or score methods on a cohort."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    computing = argparse.ArgumentParser(add_help=False)
+    computing.add_argument(
+        "--profile", choices=["quick", "full"], default="quick", help="full is the papers' protocol"
+    )
+    computing.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    computing.add_argument("--seed", type=_seed, default=0)
+
+    book = commands.add_parser("book", parents=[computing], help="run the chapters, build the site")
+    book.add_argument("--cohort", default="simulated", help=COHORT_HELP)
+    book.add_argument("--only", action="append", metavar="CHAPTER", help="its number or name")
+    book.add_argument("--out", type=Path, default=Path("_build/html"), help="the site's folder")
+    book.set_defaults(command=_book)
+
+    check = commands.add_parser("check", help="list every problem in a cohort")
+    check.add_argument("cohort", help=COHORT_HELP)
+    check.set_defaults(command=_check)
+
+    evaluate = commands.add_parser("evaluate", parents=[computing], help="cross-validate methods")
+    evaluate.add_argument("cohort", help=COHORT_HELP)
+    evaluate.add_argument(
+        "--method", action="append", required=True, help="a name or module:factory; repeatable"
+    )
+    evaluate.add_argument("--cv", default="5x5", help="RxK (default 5x5), loo or site")
+    evaluate.add_argument("--out", type=Path, required=True, help="a new or empty folder")
+    evaluate.add_argument("--scheduler", metavar="ADDRESS", help="send the fits to a Dask cluster")
+    evaluate.set_defaults(command=_evaluate)
+
+    report = commands.add_parser("report", help="make tables and figures from an evaluate run")
+    report.add_argument("folder", type=Path)
+    report.set_defaults(command=_report)
+
+    commands.add_parser("clear-cache", help="delete all cached work").set_defaults(command=_clear)
+    return parser
+
+
+def _seed(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**31):
+        raise argparse.ArgumentTypeError("must be a whole number from 0 to 2**31 - 1")
+    return int(text)
+
+
+def _checked(source: str, folds: int = 5) -> "Cohort":
+    from fcnlab.data import check_cohort
+
+    report = check_cohort(source, folds)
+    print(report, end="\n\n", flush=True)
+    if report.errors or report.cohort is None:
+        raise InputError("fix the problems above, then run this again.")
+    return report.cohort
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    _checked(arguments.cohort)
+
+
+def _book(arguments: argparse.Namespace) -> None:
+    if not all(map(find_spec, ("jupyter_book", "jupytext", "papermill", "ipykernel"))):
+        raise InputError('the book needs the "book" extra. In a clone: pip install ".[book]"')
+    from fcnlab.book.build import build_book
+    from fcnlab.device import resolve_device
+
+    device = resolve_device(arguments.device).type
+    cohort = _checked(arguments.cohort)
+    source = str(Path(arguments.cohort).expanduser().resolve()) if cohort.private else cohort.name
+    settings = {"profile": arguments.profile, "device": device, "seed": arguments.seed}
+    build_book(cohort, {"cohort": source, **settings}, arguments.out, arguments.only)
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    from fcnlab.evaluation import evaluate
+    from fcnlab.evaluation.cluster import dask_cluster
+    from fcnlab.evaluation.splits import parse_k_fold
+
+    _, folds = parse_k_fold(arguments.cv) or (1, 5)
+    cohort = _checked(arguments.cohort, folds)
+    sys.path.append(str(Path.cwd()))  # Where module:factory is looked for last.
+    options = {key: getattr(arguments, key) for key in ("seed", "profile", "device", "out")}
+    with ExitStack() as context:
+        if arguments.scheduler:
+            context.enter_context(dask_cluster(arguments.scheduler))
+        print(evaluate(cohort, arguments.method, arguments.cv, **options))
+    print(f"Saved in {arguments.out}")
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    from fcnlab.report import write_report
+
+    print(*write_report(arguments.folder), sep="\n")
+
+
+def _clear(arguments: argparse.Namespace) -> None:
+    from fcnlab.cache import cache_folder, clear_cache
+
+    clear_cache()
+    print(f"Cleared {cache_folder()}")

@@ -1,0 +1,19 @@
+"""The plumbing that every chapter would otherwise repeat."""
+
+from fcnlab.notebook.display import download, glue, note, show, show_html, show_table, slider
+from fcnlab.notebook.results import show_beside_reference, show_scores
+from fcnlab.notebook.run import Run, start
+
+__all__ = [
+    "Run",
+    "download",
+    "glue",
+    "note",
+    "show",
+    "show_beside_reference",
+    "show_html",
+    "show_scores",
+    "show_table",
+    "slider",
+    "start",
+]

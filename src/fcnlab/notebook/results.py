@@ -1,0 +1,59 @@
+"""Tables of scores: this run's, and beside it the paper's and the reference run's."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from fcnlab.book.sources import source_root
+from fcnlab.evaluation import METRICS, Evaluation, format_interval
+from fcnlab.evaluation.results import HEADINGS
+from fcnlab.notebook.display import note, show_table
+
+
+def show_scores(result: Evaluation, title: str, metrics: tuple[str, ...] = METRICS) -> None:
+    """A run's table, with its protocol, the majority-class rate and anything it warned of."""
+    run = result.run
+    show_table(
+        result.table(metrics),
+        f"{title} This run, on {run['cohort']}: {run['patients']} patients and {run['controls']} "
+        f"controls; cross-validation {run['cv']}. Brackets are 95% intervals from resampling "
+        f"people. Always naming the larger group gives an accuracy of {result.majority_rate:.3f}.",
+    )
+    if run["warnings"]:
+        note(" ".join(run["warnings"]))
+
+
+def show_beside_reference(
+    result: Evaluation | None, table: str, reported: Mapping[str, float] | None = None
+) -> None:
+    """The paper's accuracy, the scores of ``book/reference/<table>``, and this run's, apart."""
+    path = source_root() / "book" / "reference" / table
+    record = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    columns, caption = {}, []
+    if reported:
+        columns["Reported, ADNI", "ACC"] = pd.Series(reported).map("{:.4f}".format)
+        caption.append("Reported figures are the paper's own, for MCI.")
+    columns |= _columns("Reference run, ABIDE (full)", pd.read_csv(path.with_suffix(".csv")))
+    caption.append(
+        f"The reference run is stored with the book: cross-validation {record['cv']} on "
+        f"{record['patients']} people with autism and {record['controls']} controls from "
+        f"{', '.join(record['sites'])}."
+    )
+    if result is not None:
+        profile = "quick" if result.metrics["marks"].str.contains("quick").any() else "full"
+        columns |= _columns(f"This run, {result.run['cohort']} ({profile})", result.metrics)
+    labels = {
+        name: f"{name} (transductive)" if "transductive" in method["marks"] else name
+        for name, method in record["methods"].items()
+    }
+    show_table(pd.DataFrame(columns).reindex(list(labels)).rename(index=labels), " ".join(caption))
+
+
+def _columns(source: str, metrics: pd.DataFrame) -> dict[tuple[str, str], Any]:
+    scores = metrics.set_index(["metric", "method"])
+    return {
+        (source, HEADINGS[metric]): scores.loc[metric].apply(format_interval, axis=1)
+        for metric in ("accuracy", "auc")
+    }

@@ -1,0 +1,133 @@
+"""What a chapter's four parameters stand for."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import torch
+
+from fcnlab import studies
+from fcnlab.data import Atlas, Cohort, load_cohort
+from fcnlab.device import resolve_device
+from fcnlab.evaluation import Evaluation, evaluate, sample_people
+from fcnlab.method import Method
+from fcnlab.methods import make_method
+from fcnlab.networks import NetworkGrid
+from fcnlab.notebook.display import note
+from fcnlab.plotting import STYLE
+
+Choice = TypeVar("Choice")
+
+#: Nested leave-one-out takes a fit per pair of people, so ``quick`` draws at most this many.
+QUICK_LEAVE_ONE_OUT = 250
+#: How many people of a private cohort are averaged where a page would show one.
+PRIVATE_EXAMPLES = 20
+
+
+@dataclass
+class Run:
+    """A cohort, and how much effort to spend on it, and where."""
+
+    cohort: Cohort
+    profile: str
+    device: str
+    seed: int
+
+    def pick(self, quick: Choice, full: Choice) -> Choice:
+        """Whichever belongs to this profile."""
+        return quick if self.profile == "quick" else full
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords that :func:`evaluate` and :func:`make_method` share."""
+        return {"seed": self.seed, "profile": self.profile, "device": self.device}
+
+    @cached_property
+    def cerebrum(self) -> Atlas:
+        """The regions that HF-BrainGNN and its baselines use."""
+        return self.cohort.atlas.subset(self.cohort.atlas.cerebral)
+
+    @cached_property
+    def examples(self) -> list[np.ndarray]:
+        """Scans to average for a figure: one person's, or for a private cohort many."""
+        return (
+            self.sample(PRIVATE_EXAMPLES).series if self.cohort.private else self.cohort.series[:1]
+        )
+
+    @property
+    def example_name(self) -> str:
+        """What the average of ``examples`` is, for a caption."""
+        return f"the mean of {len(self.examples)} people" if self.cohort.private else "one person"
+
+    @cached_property
+    def loo_cohort(self) -> Cohort:
+        """Who takes part in leave-one-out."""
+        return self.sample(self.pick(QUICK_LEAVE_ONE_OUT, len(self.cohort)))
+
+    def sample(self, size: int) -> Cohort:
+        """At most this many of the people, with enough of the smaller group for five folds."""
+        smaller_share = np.bincount(self.cohort.labels).min() / len(self.cohort)
+        return sample_people(self.cohort, max(size, int(7 / smaller_share) + 1), self.seed)
+
+    def method(self, name: str) -> Method:
+        """A named method for this run."""
+        return make_method(name, self.cohort.atlas, **self.options)
+
+    def variant(self, **changes: Any) -> Method:
+        """HF-BrainGNN with some parameters changed and none searched."""
+        return studies.hf_variant(self.cohort.atlas, **self.options, **changes)
+
+    def embedding_grid(self) -> NetworkGrid:
+        """The lambdas over which each embedding size is averaged."""
+        grid = self.method("ho-fcn-tops").features
+        return grid.set_params(**self.pick({"first": (2**-1,), "second": (2**-5,)}, {}))
+
+    def evaluate(
+        self, methods: Any, cv: str | None = None, cohort: Cohort | None = None
+    ) -> Evaluation:
+        """Cross-validate, by default with this profile's protocol on the whole cohort.
+
+        Warnings stay in the result, whose table shows them.
+        """
+        if cohort is None:
+            cohort = self.loo_cohort if cv == "loo" else self.cohort
+        with warnings.catch_warnings(action="ignore"):
+            return evaluate(cohort, methods, cv or studies.CV[self.profile], **self.options)
+
+    def cohort_table(self) -> pd.DataFrame:
+        """Each group's size and, for whichever columns exist, its mean ± SD or its counts."""
+        names = {"age": "Age (years)", "education": "Education (years)", "mmse": "MMSE"}
+        names |= {"srs": "SRS total", "mean_fd": "Head motion (mm)"}
+        table = {}
+        for title, label in (("Patients", 1), ("Controls", 0)):
+            people = self.cohort.participants[self.cohort.labels == label]
+            rows = {"Group": ", ".join(sorted(set(people["group"]))), "People": str(len(people))}
+            if "sex" in people:
+                rows["Sex (M/F)"] = "/".join(str((people["sex"] == sex).sum()) for sex in "MF")
+            for column, values in people.filter(list(names)).items():
+                # The mean and SD of very few values would give the values away.
+                if values.count() >= 5:
+                    rows[names[str(column)]] = f"{values.mean():.2f} ± {values.std():.2f}"
+            if "site" in people:
+                rows["Sites"] = str(people["site"].nunique())
+            table[title] = rows
+        return pd.DataFrame(table)
+
+
+def start(cohort: str, profile: str, device: str, seed: int) -> Run:
+    """Load the cohort, set the figures' style, and say on the page what made it."""
+    run = Run(load_cohort(cohort), profile, resolve_device(device).type, seed)
+    run.method("pc")  # Refuses an unknown profile now, not halfway down the page.
+    plt.rcParams.update(STYLE)
+    np.set_printoptions(precision=3, suppress=True)
+    torch.set_printoptions(precision=3, sci_mode=False)
+    torch.manual_seed(seed)
+    note(
+        f"Cohort: {run.cohort.name} ({len(run.cohort)} people). Profile: {profile}. "
+        f"Device: {run.device}. Seed: {seed}. {run.cohort.description}"
+    )
+    return run

@@ -1,0 +1,21 @@
+"""Figures from tidy tables. Nothing here computes a result."""
+
+from fcnlab.plotting.brains import brain_3d, brain_edges, brain_regions, edge_circle
+from fcnlab.plotting.diagrams import flow
+from fcnlab.plotting.matrices import matrices
+from fcnlab.plotting.scores import intervals, roc
+from fcnlab.plotting.style import COLOURS, STYLE, panels
+
+__all__ = [
+    "COLOURS",
+    "STYLE",
+    "brain_3d",
+    "brain_edges",
+    "brain_regions",
+    "edge_circle",
+    "flow",
+    "intervals",
+    "matrices",
+    "panels",
+    "roc",
+]
