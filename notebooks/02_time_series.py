@@ -43,7 +43,7 @@ run = start(cohort, profile, device, seed)
 # region's number. Ours has three slabs.
 
 # %%
-labels = np.repeat([1, 2, 3], 4)[:, None, None] * np.ones((12, 8, 8), dtype=np.int16)
+labels = np.repeat([1, 2, 3], 4 * 8 * 8).reshape(12, 8, 8).astype(np.int16)
 tr, volumes = 3.0, 140
 seconds = tr * np.arange(volumes)
 true = np.sin(2 * np.pi * np.outer(seconds, [0.03, 0.05, 0.07]))  # (time, regions)

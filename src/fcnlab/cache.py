@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -16,7 +17,10 @@ from platformdirs import user_cache_path
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+#: Beyond this, what was used longest ago is dropped.
 SIZE_LIMIT = "4G"
+WRITES_PER_TRIM = 100
+_writes = count()
 NUMERICAL_PACKAGES = (
     "fcnlab", "nilearn", "numba", "numpy", "pandas", "scikit-learn", "scipy", "torch",
     "torch-geometric",
@@ -54,6 +58,8 @@ def recall(key: Any) -> Any:
 def keep(key: Any, value: Any) -> None:
     """Store a result. An entry appears whole or not at all, and failing to store is no error."""
     with suppress(OSError):
+        if next(_writes) % WRITES_PER_TRIM == 0:
+            _open(cache_folder())[0].reduce_size(SIZE_LIMIT)
         _entries()(code_digest(), key, value=value)
 
 
@@ -72,21 +78,20 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 def clear_cache() -> None:
     """Delete every entry."""
     shutil.rmtree(cache_folder(), ignore_errors=True)
+    _open.cache_clear()
 
 
 def _entries() -> Callable[..., Any]:
-    return _open(cache_folder())
+    return _open(cache_folder())[1]
 
 
 @cache
-def _open(folder: Path) -> Callable[..., Any]:
-    """Each process first trims the cache to its limit, dropping what was used longest ago."""
+def _open(folder: Path) -> tuple[joblib.Memory, Callable[..., Any]]:
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     (folder / ".gitignore").write_text("*\n")
     # zlib's checksum turns a damaged entry into a miss.
     memory = joblib.Memory(folder, compress=1, verbose=0)
-    memory.reduce_size(SIZE_LIMIT)
-    return memory.cache(_entry, ignore=["value"])
+    return memory, memory.cache(_entry, ignore=["value"])
 
 
 def _entry(code: str, key: Any, value: Any) -> Any:

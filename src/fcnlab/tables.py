@@ -28,4 +28,4 @@ def to_csv(table: pd.DataFrame) -> str:
 def read_csv(path: Path, text_columns: list[str]) -> pd.DataFrame:
     """Read what :func:`to_csv` wrote."""
     unescape = dict.fromkeys(text_columns, lambda cell: cell.removeprefix("'"))
-    return pd.read_csv(path, converters=unescape, float_precision="round_trip")
+    return pd.read_csv(path, converters=unescape)

@@ -41,7 +41,7 @@ def execute_chapter(
             kernel_name="python3",
             progress_bar=False,
             start_timeout=300,
-            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
         # papermill counts from zero and has inserted one cell, so this counts the source from one.

@@ -8,6 +8,9 @@ TOL = 2e-4
 SIGN_MARGIN = 200.0
 MAX_STEPS = 200_000
 
+#: A dual this close to a bound is put on it, or rounding would count it as free.
+SNAP = 1e-5
+
 _FAR = np.float32(1e30)
 _ZERO = np.float32(0)
 _compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
@@ -103,8 +106,8 @@ def solve_svm(
         curvature = abs(diagonal[i] + diagonal[j] - np.float32(2) * kernel[i, j])
         room_i, room_j = upper[i] - duals[i], duals[j] - lower[j]
         step = min((top - slack[j]) / (curvature + np.float32(1e-6)), room_i, room_j)
-        duals[i] = upper[i] if step > room_i - 1e-6 else duals[i] + step
-        duals[j] = lower[j] if step > room_j - 1e-6 else duals[j] - step
+        duals[i] = upper[i] if step > room_i - SNAP else duals[i] + step
+        duals[j] = lower[j] if step > room_j - SNAP else duals[j] - step
         for k in range(n):
             slack[k] -= step * (kernel[i, k] - kernel[j, k])
     return signs[first] - slack[first] + bias, signs[second] - slack[second] + bias
@@ -115,14 +118,19 @@ def _make_feasible(duals: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> N
     """Clip to the bounds, then restore a zero sum, using free duals before bound ones."""
     excess = 0.0
     for k in range(len(duals)):
-        duals[k] = min(max(duals[k], lower[k]), upper[k])
+        duals[k] = _clip(duals[k], lower[k], upper[k])
         excess += duals[k]
     for free_only in (True, False):
         for k in range(len(duals)):
-            if abs(excess) > 1e-6 and (lower[k] < duals[k] < upper[k] or not free_only):
-                moved = min(max(duals[k] - excess, lower[k]), upper[k])
+            if abs(excess) > SNAP and (lower[k] < duals[k] < upper[k] or not free_only):
+                moved = _clip(np.float32(duals[k] - excess), lower[k], upper[k])
                 excess -= duals[k] - moved
                 duals[k] = moved
+
+
+@njit
+def _clip(dual: np.float32, lower: np.float32, upper: np.float32) -> np.float32:
+    return lower if dual < lower + SNAP else upper if dual > upper - SNAP else dual
 
 
 @_compiled

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -97,7 +96,7 @@ class Cohort:
         """False where only correlation matrices were supplied."""
         return not any(isinstance(scan, CorrelationMatrix) for scan in self.series)
 
-    @cached_property
+    @property
     def digest(self) -> str:
         """SHA-256 of the scans, labels, participants and atlas."""
         digest = hashlib.sha256(self.participants.to_csv(index=False).encode())

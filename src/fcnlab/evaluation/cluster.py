@@ -1,34 +1,55 @@
-"""Send joblib's work to a Dask cluster."""
+"""Run the fits of an evaluation on a Dask cluster."""
 
-from collections.abc import Iterator
+import pickle
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-
-import joblib
+from contextvars import ContextVar
+from typing import Any
 
 from fcnlab.cache import code_digest
 from fcnlab.errors import InputError
+
+#: The Dask client inside :func:`dask_cluster`, else None.
+active_client: ContextVar[Any] = ContextVar("active_client", default=None)
 
 
 @contextmanager
 def dask_cluster(address: str) -> Iterator[None]:
     """Inside this block, :func:`evaluate` runs its fits on the scheduler at ``address``.
 
-    Scans go to the workers and scores come back, so no folder need be shared.
+    It waits for a first worker. Scans go out and scores come back, so no folder need be shared.
     """
     try:
         from distributed import Client
     except ImportError:
-        raise InputError(
-            'a cluster needs the "dask" extra. In a clone: pip install ".[dask]"'
-        ) from None
+        message = 'a cluster needs the "dask" extra. In a clone: pip install ".[dask]"'
+        raise InputError(message) from None
     with Client(address, timeout=15) as client:
         client.wait_for_workers(1)
-        # Scores are cached here under this code's digest, so the workers must run the same code.
-        if set(client.run(code_digest).values()) != {code_digest()}:
-            raise InputError("The workers' fcnlab or its libraries differ in version from these.")
         if max(client.nthreads().values()) > 1:
-            raise InputError(
-                "Threads would share a random state: start the workers with --nthreads 1."
-            )
-        with joblib.parallel_config(backend="dask"):
+            raise InputError("Threads would share a random state: use --nthreads 1 for workers.")
+        token = active_client.set(client)
+        try:
             yield
+        finally:
+            active_client.reset(token)
+
+
+def on_cluster(tasks: Iterable[Callable[[Any], Any]], data: Any) -> Iterator[Any]:
+    """Each task's result on the data, in order."""
+    client = active_client.get()
+    # Sent as a task, the data outlive any worker. Scattered, as joblib would, they die with it.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shared = client.submit(pickle.loads, pickle.dumps(data), pure=False)
+    futures = [client.submit(_run, task, shared, code_digest(), pure=False) for task in tasks]
+    for future in futures:
+        yield future.result()
+
+
+def _run(task: Callable[[Any], Any], data: Any, digest: str) -> Any:
+    # The result will be cached under the sender's digest.
+    if code_digest() != digest:
+        raise InputError("A worker's fcnlab or its libraries differ in version from these.")
+    return task(data)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import joblib
@@ -19,6 +19,7 @@ from fcnlab.cache import keep, recall
 from fcnlab.classifiers.edge_svm import BestSettingSVM
 from fcnlab.data import Cohort, check_scans
 from fcnlab.device import resolve_device
+from fcnlab.evaluation.cluster import active_client, on_cluster
 from fcnlab.evaluation.nested import nested_leave_one_out
 from fcnlab.evaluation.notices import collect_warnings
 from fcnlab.evaluation.settings import describe
@@ -28,7 +29,7 @@ from fcnlab.method import Method, participant_arguments, patient_scores
 from fcnlab.progress import progress
 
 #: Starting worker processes costs a few seconds, so shorter work is done here.
-SECONDS_WORTH_WORKERS = 15
+SECONDS_WORTH_WORKERS = 12
 
 
 class FoldResult(NamedTuple):
@@ -44,7 +45,7 @@ def fit_folds(
     name: str, estimator: Any, cohort: Cohort, splits: list[Split], use_cache: bool, n_jobs: int
 ) -> list[FoldResult]:
     """A result per split. Each is cached as it arrives, so that a killed run resumes."""
-    keys = [_key(estimator, cohort, split.test) for split in splits] if use_cache else None
+    keys = _keys(estimator, cohort, [split.test for split in splits]) if use_cache else None
     results: list[Any] = [recall(key) for key in keys] if keys else [None] * len(splits)
     missing = [index for index, result in enumerate(results) if result is None]
     if missing:
@@ -64,7 +65,7 @@ def follows_nested_protocol(estimator: Any, cv: str) -> bool:
 
 def nested_folds(method: Method, cohort: Cohort, use_cache: bool) -> list[FoldResult]:
     """The paper's nested leave-one-out, as a result per person."""
-    key = _key(method, cohort, "nested") if use_cache else None
+    key = _keys(method, cohort, ["nested"])[0] if use_cache else None
     if key and (results := recall(key)):
         return results
     with collect_warnings() as caught:
@@ -86,8 +87,9 @@ def learns_from_people(features: Any) -> bool:
     return features is not None and get_tags(features).requires_fit
 
 
-def _key(estimator: Any, cohort: Cohort, fold: Any) -> str:
-    return joblib.hash((repr(describe(estimator)), cohort.digest, fold, torch.cuda.is_available()))
+def _keys(estimator: Any, cohort: Cohort, folds: list[Any]) -> list[str]:
+    common = repr((describe(estimator), cohort.digest, torch.cuda.is_available()))
+    return [joblib.hash((common, fold)) for fold in folds]
 
 
 def _compute(
@@ -110,40 +112,41 @@ def _fit_all(
     people = cohort.participants
     devices = [getattr(part, "device", "cpu") for part in (classifier, features)]
     on_gpu = "cuda" in devices or ("auto" in devices and resolve_device("auto").type == "cuda")
-    if on_gpu and features is None and isinstance(classifier, HFBrainGNNClassifier):
+    # The test people come without their labels, and without the column that holds them.
+    known = people.drop(columns="group", errors="ignore")
+    tasks = [
+        partial(_fit_one, classifier, features, split, cohort.labels[split.train], known)
+        for split in splits
+    ]
+    if active_client.get():
+        yield from on_cluster(tasks, data)
+    elif on_gpu and features is None and isinstance(classifier, HFBrainGNNClassifier):
         models = classifier.fit_folds(data, cohort.labels, [split.train for split in splits])
         for model, split in zip(models, splits, strict=True):
-            yield _score(model, data[split.test], None, [])
-        return
+            yield _score(model, _safe_indexing(data, split.test), None, [])
+    else:
+        yield from _locally(tasks, data, 1 if on_gpu else n_jobs)
 
-    def task(split: Split) -> tuple[Any, ...]:
-        # The test people come without their labels, and without the column that holds them.
-        known = people.drop(columns="group")
-        training = cohort.labels[split.train], known.iloc[split.train]
-        return classifier, features, data, split, *training, known.iloc[split.test]
 
+def _locally(tasks: list[Any], data: Any, n_jobs: int) -> Iterator[FoldResult]:
+    """Start in this process, and hand the rest to workers once it is clear that they pay."""
     start = time.perf_counter()
-    for done, split in enumerate(splits):
-        time_left = (time.perf_counter() - start) / max(done, 1) * (len(splits) - done)
-        if n_jobs != 1 and not on_gpu and (time_left > SECONDS_WORTH_WORKERS or _has_cluster()):
-            parallel = joblib.Parallel(n_jobs, return_as="list" if _has_cluster() else "generator")
-            yield from parallel(joblib.delayed(_fit_one)(*task(s)) for s in splits[done:])
+    for done, task in enumerate(tasks):
+        time_left = (time.perf_counter() - start) / max(done, 1) * (len(tasks) - done)
+        if time_left > SECONDS_WORTH_WORKERS:
+            parallel = joblib.Parallel(n_jobs, return_as="generator")
+            yield from parallel(joblib.delayed(task)(data) for task in tasks[done:])
             return
-        yield _fit_one(*task(split))
-
-
-def _has_cluster() -> bool:
-    return type(joblib.parallel.get_active_backend()[0]).__name__ == "DaskDistributedBackend"
+        yield task(data)
 
 
 def _fit_one(
     classifier: Any,
     features: Any,
-    data: Any,
     split: Split,
     labels: np.ndarray,
-    train_people: pd.DataFrame,
-    test_people: pd.DataFrame,
+    people: pd.DataFrame,
+    data: Any,
 ) -> FoldResult:
     train, test = _safe_indexing(data, split.train), _safe_indexing(data, split.test)
     if isinstance(data, list):  # An estimator that works in place must not reach other folds.
@@ -153,8 +156,8 @@ def _fit_one(
             features = clone(features)
             train, test = features.fit_transform(train), features.transform(test)
         model = clone(classifier)
-        model.fit(train, labels, **participant_arguments(model, train_people))
-        return _score(model, test, test_people, caught)
+        model.fit(train, labels, **participant_arguments(model, people.iloc[split.train]))
+        return _score(model, test, people.iloc[split.test], caught)
 
 
 def _score(model: Any, test: Any, people: pd.DataFrame | None, caught: list) -> FoldResult:

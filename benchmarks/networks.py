@@ -1,0 +1,137 @@
+"""Ho-FCN_Tops beside the scikit-learn pipeline: 137 real scans, one thread each."""
+
+import warnings
+
+import numpy as np
+import torch
+
+from benchmarks import sklearn_peers as peers
+from benchmarks.timing import COMPARISON_HEAD, comparison, real_scans, timed
+from fcnlab import make_method
+from fcnlab.evaluation import nested_leave_one_out
+from fcnlab.networks import (
+    GroupSparseRepresentation,
+    SparseRepresentation,
+    correlations,
+    embedding_gram,
+    solve_path,
+)
+from fcnlab.networks.correlation import symmetrise
+from fcnlab.networks.penalties import GroupL21
+from fcnlab.networks.sparse import sparse_weights
+
+LAMS = 2.0 ** -np.arange(7)
+ERROR = 5e-3
+
+
+def sparse_path(series):
+    lams = 2.0 ** -np.arange(11)
+    ours, seconds = timed(lambda: SparseRepresentation(device="cpu").path(series, lams))
+    exact, theirs = timed(lambda: [peers.lars_networks(g, lams) for g in correlations(series)])
+    error = peers.worst_error(ours, np.stack(exact, axis=1))
+    return comparison(
+        "SR, 11 lambdas", seconds, "`lars_path_gram`", theirs, 20, f"worst error {error:.1e}"
+    )
+
+
+def group_path(series, regions=range(3, 116, 15)):
+    """FISTA is warm-started and told the answer, so that it stops the moment it is close enough."""
+    grams = correlations(series)
+    ours, seconds = timed(lambda: GroupSparseRepresentation(device="cpu").path(series, LAMS), 2)
+    exact = solve_path(
+        torch.tensor(grams), [GroupL21(lam, len(grams)) for lam in LAMS], 1e-6
+    ).numpy()
+    lipschitz = np.linalg.eigvalsh(grams).max()
+
+    def fista():
+        for region in regions:
+            weights = np.zeros(grams.shape[:2])
+            for lam, answer in zip(LAMS, exact[..., region], strict=True):
+                iterates = peers.fista_region(grams, region, lam, lipschitz, weights, 20_000)
+                limit = ERROR * np.linalg.norm(answer)
+                weights = next(w for w in iterates if np.linalg.norm(w - answer) <= limit)
+
+    theirs = timed(fista)[1] * grams.shape[1] / len(regions)
+    agreement = f"worst error {peers.worst_error(ours, peers.symmetric(exact)):.1e}"
+    row = comparison(
+        "Group SR, 7 lambdas", seconds, f"FISTA, from {len(regions)} regions", theirs, 25, agreement
+    )
+    return row, ours, theirs
+
+
+def high_order(low, people=(0, 68)):
+    """The peer gets the loosest tolerance that keeps its error under the limit."""
+
+    def ours():
+        grams = (embedding_gram(torch.tensor(networks), 80) for networks in low)
+        return [symmetrise(sparse_weights(gram, LAMS))[:, people].numpy() for gram in grams]
+
+    networks, seconds = timed(ours)
+    sample = [person for networks in low for person in networks[list(people)]]
+    exact = np.array(
+        [peers.lars_networks(e.T @ e, LAMS) for e in (peers.embedding(h, 80) for h in sample)]
+    )
+    for tol in (1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6):
+        lasso, theirs = timed(
+            lambda tol=tol: [
+                peers.lasso_networks(peers.embedding(h, 80), LAMS, tol) for h in sample
+            ]
+        )
+        if peers.worst_error(np.array(lasso), exact) < ERROR:
+            break
+    theirs *= low.shape[1] / len(people)
+    error = peers.worst_error(np.concatenate([n.swapaxes(0, 1) for n in networks]), exact)
+    peer = f"`lasso_path`, from {len(people)} people"
+    return comparison(
+        "Embedding + SR, 49 settings", seconds, peer, theirs, 6, f"worst error {error:.1e}"
+    ), theirs
+
+
+def nested(features, labels, fits=6):
+    """The peer's time is scaled from a few fits of each setting."""
+    n, everyone = len(labels), np.arange(len(labels))
+    result, seconds = timed(lambda: nested_leave_one_out(features, labels))
+    _, sample = timed(
+        lambda: [
+            peers.split_score(edges, labels, everyone[2 + j :], [0])
+            for edges in features
+            for j in range(fits)
+        ]
+    )
+    scores = np.array(
+        [
+            peers.split_score(features[result.setting[i]], labels, everyone != i, [i])[0]
+            for i in everyone
+        ]
+    )
+    agreement = f"{np.sum((scores > 0) == result.predicted)} of {n} predictions"
+    if len(features) <= 3:
+        same = sum(peers.nested_fold(features, labels, i)[0] == result.setting[i] for i in (0, 68))
+        agreement += f"; {same} of 2 choices"
+    theirs = sample / fits * n * (n - 1)
+    work, peer = (
+        f"Nested leave-one-out, {len(features)} settings",
+        f"`ttest_ind` + `SVC`, from {fits * len(features)} fits",
+    )
+    return comparison(work, seconds, peer, theirs, 100, agreement), seconds, theirs
+
+
+def rows():
+    cohort = real_scans()
+    warnings.simplefilter("ignore")
+    yield COMPARISON_HEAD
+    yield sparse_path(cohort.series)
+    row, low, fista = group_path(cohort.series)
+    yield row
+    row, lasso = high_order(low)
+    yield row
+    grid = make_method("ho-fcn-tops", profile="full", device="cpu").features
+    features, estimating = timed(lambda: grid.fit_transform(cohort.series).swapaxes(0, 1))
+    nested_leave_one_out(features[11:13, :20], np.arange(20) % 2)  # Compiles.
+    yield nested(features[11:14], cohort.labels)[0]
+    row, classifying, loop = nested(features, cohort.labels)
+    yield row
+    work = "Time series to Table 2's row, 49 settings"
+    yield comparison(
+        work, estimating + classifying, "those three", fista + lasso + loop, 50, "as above"
+    )

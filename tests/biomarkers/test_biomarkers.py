@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fcnlab import biomarkers, evaluate, make_method
+from fcnlab.data import simulate_cohort
+from fcnlab.evaluation import make_splits
+from fcnlab.networks import correlations, to_edges
+
+
+def test_edge_table_names_the_edge_and_gives_cohens_d(toy_cohort):
+    cohort = toy_cohort()
+    matrices, is_patient = correlations(cohort.series), cohort.labels == 1
+    matrices[is_patient, 2, 9] -= 0.5
+    table = biomarkers.edge_table(to_edges(matrices), cohort.labels, cohort.atlas)
+    patients, controls = matrices[is_patient, 2, 9], matrices[~is_patient, 2, 9]
+    best = table.iloc[0]
+    assert [best.region_1, best.region_2] == cohort.atlas.names[[2, 9]].tolist()
+    assert best.d == pytest.approx(
+        (patients.mean() - controls.mean())
+        / np.sqrt((patients.var(ddof=1) + controls.var(ddof=1)) / 2)
+    )
+    assert best.q == pytest.approx(120 * best.p)
+
+
+def test_chance_counts_equal_a_loop_of_t_tests():
+    features, labels = np.random.default_rng(1).normal(size=(30, 9000)), np.arange(30) % 2
+    rng = np.random.default_rng(0)
+    shuffles = [rng.permutation(labels) for _ in range(5)]
+    expected = [
+        np.sum(stats.ttest_ind(features[y == 1], features[y == 0]).pvalue < 0.0005)
+        for y in shuffles
+    ]
+    assert biomarkers.chance_counts(np.c_[features, np.zeros(30)], labels, 5).tolist() == expected
+
+
+def test_reported_edges_are_the_planted_ones_and_absent_from_other_atlases(toy_cohort):
+    named = biomarkers.reported_edges(simulate_cohort(20, 20, effect=3))
+    assert len(named) == 12
+    assert (named.d < 0).all()
+    assert biomarkers.reported_edges(toy_cohort(regions=3)).empty
+
+
+def test_regions_come_from_test_folds(toy_cohort):
+    cohort = toy_cohort(effect=1)
+    method = make_method("hf-braingnn", cohort.atlas).set_params(classifier__max_epochs=2)
+    result, focus = evaluate(cohort, {"hf": method}, "1x2"), np.zeros((40, 16))
+    for split in make_splits(cohort, "1x2"):
+        train = cohort.subset(split.train)
+        fitted = method.fit(train.series, train.labels).classifier_
+        focus[split.test] = fitted.explain(correlations(cohort.subset(split.test).series)).focus
+    table = biomarkers.region_table(result, "hf", cohort.atlas).sort_index()
+    np.testing.assert_allclose(table.mean_focus, focus[cohort.labels == 1].mean(axis=0), atol=1e-4)
+    assert table.selected.sum() == pytest.approx(4)
+    top = np.argsort(-focus[split.test][cohort.labels[split.test] == 1].mean(axis=0))[:5]
+    assert set(np.flatnonzero(biomarkers.top_regions_by_fold(result, "hf")[:, 1])) == set(top)
+
+    pooled = biomarkers.focus_by_person(result, "hf", cohort)
+    np.testing.assert_allclose(
+        pooled, focus[:, np.argsort(-focus.mean(axis=0))[:5]].mean(axis=1), atol=1e-4
+    )
+    assert biomarkers.clinical_correlations(pooled, cohort).empty  # MMSE is constant in each group
+    scored = replace(cohort, participants=cohort.participants.assign(srs=-pooled))
+    np.testing.assert_allclose(biomarkers.clinical_correlations(pooled, scored).estimate, -1)
+
+
+def test_overlap_of_random_choices_is_the_chance_level():
+    chosen = np.random.default_rng(0).random((20, 200)).argsort(axis=0) < 5
+    shared, by_chance = biomarkers.fold_overlap(chosen)
+    assert shared.mean() == pytest.approx(by_chance, abs=0.05)

@@ -1,0 +1,172 @@
+"""Cached, parallel and distributed runs give the predictions of a plain one."""
+
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import joblib
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.linear_model import RidgeClassifier
+
+from fcnlab import cache, evaluate, make_method
+from fcnlab.evaluation import folds
+from fcnlab.evaluation.cluster import dask_cluster
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The folds fitted in this process."""
+    fitted, fit_one = [], folds._fit_one
+    monkeypatch.setattr(folds, "_fit_one", lambda *task: fitted.append(task) or fit_one(*task))
+    return fitted
+
+
+def entries():
+    return list(cache.cache_folder().rglob("output.pkl"))
+
+
+def test_work_is_reused_until_data_settings_seed_or_code_change(toy_cohort, fits, monkeypatch):
+    cohort = toy_cohort()
+    first = evaluate(cohort, ["ridge"], "1x2")
+    assert_frame_equal(evaluate(toy_cohort(), ["ridge"], "1x2").predictions, first.predictions)
+    assert len(fits) == 2
+    evaluate(toy_cohort(effect=0.01), ["ridge"], "1x2")
+    evaluate(
+        cohort,
+        {"ridge": make_method("ridge", cohort.atlas).set_params(classifier__model__alpha=2)},
+        "1x2",
+    )
+    evaluate(cohort, ["ridge"], "1x2", seed=1)
+    monkeypatch.setattr(cache, "code_digest", lambda: "edited")
+    evaluate(cohort, ["ridge"], "1x2")
+    assert len(fits) == 10
+
+
+def test_a_cohort_edited_in_place_is_not_served_old_scores(toy_cohort):
+    cohort = toy_cohort(effect=1)
+    before = evaluate(cohort, ["ridge"], "1x2").predictions.score
+    cohort.series[0][:, 0] *= -1
+    assert not evaluate(cohort, ["ridge"], "1x2").predictions.score.equals(before)
+
+
+def test_a_users_own_code_is_never_cached(toy_cohort, tmp_path, monkeypatch):
+    class Mine(RidgeClassifier):
+        pass
+
+    (tmp_path / "my_methods.py").write_text(
+        "import fcnlab\ndef make(atlas): return fcnlab.make_method('svm', atlas)"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    inside = make_method("ridge").set_params(classifier__model=Mine())
+    evaluate(toy_cohort(), {"factory": "my_methods:make", "inside": inside}, "1x2")
+    assert not entries()
+
+
+def test_an_interrupted_run_resumes_past_damaged_entries(toy_cohort, fits):
+    expected = evaluate(toy_cohort(), ["hf-braingnn"], "1x4", n_jobs=1).predictions
+    missing, cut, flipped, _ = entries()
+    missing.unlink()
+    cut.write_bytes(cut.read_bytes()[:-40])
+    damaged = bytearray(flipped.read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    flipped.write_bytes(damaged)
+    assert_frame_equal(
+        evaluate(toy_cohort(), ["hf-braingnn"], "1x4", n_jobs=1).predictions, expected
+    )
+    assert len(fits) == 4 + 3
+
+
+def test_a_cache_that_cannot_be_written_only_costs_time(toy_cohort, monkeypatch, tmp_path):
+    expected = evaluate(toy_cohort(), ["ridge"], "1x2").predictions
+    cache.clear_cache()
+
+    def full_disk(value, file, **options):
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(joblib.numpy_pickle, "dump", full_disk)
+    assert_frame_equal(evaluate(toy_cohort(), ["ridge"], "1x2").predictions, expected)
+    assert not entries()
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("FCNLAB_CACHE", str(tmp_path / "file"))
+    assert_frame_equal(evaluate(toy_cohort(), ["ridge"], "1x2").predictions, expected)
+
+
+def test_two_writers_of_one_entry_leave_a_whole_value():
+    def write_then_read(key):
+        cache.keep(key // 2, [key // 2] * 20_000)
+        return cache.recall(key // 2)
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(write_then_read, range(40))) == [
+            [key // 2] * 20_000 for key in range(40)
+        ]
+
+
+def test_the_cache_is_trimmed_to_its_limit(monkeypatch):
+    monkeypatch.setattr(cache, "SIZE_LIMIT", 50_000)
+    monkeypatch.setattr(cache, "WRITES_PER_TRIM", 1)
+    for key in range(30):
+        cache.keep(key, os.urandom(10_000))
+    assert sum(path.stat().st_size for path in entries()) < 70_000
+    assert cache.recall(29)
+
+
+def test_worker_processes_change_no_prediction(toy_cohort, monkeypatch):
+    alone = evaluate(toy_cohort(), ["hf-braingnn"], "1x3", n_jobs=1).predictions
+    cache.clear_cache()
+    monkeypatch.setattr(folds, "SECONDS_WORTH_WORKERS", -1)
+    assert_frame_equal(evaluate(toy_cohort(), ["hf-braingnn"], "1x3", n_jobs=2).predictions, alone)
+
+
+def test_a_dask_cluster_gives_the_same_predictions_though_a_worker_is_killed(toy_cohort, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    expected = evaluate(toy_cohort(), ["hf-braingnn"], "3x4", n_jobs=1).predictions
+    cache.clear_cache()
+    contact = tmp_path / "scheduler.json"
+    common = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        contact,
+    ]
+    commands = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--no-nanny"]] * 2]
+    processes = [
+        subprocess.Popen(
+            [Path(sys.executable).with_name("dask"), *command, *common],
+            env=os.environ | {"FCNLAB_CACHE": str(tmp_path / f"elsewhere{number}")},
+            stderr=subprocess.DEVNULL,
+        )
+        for number, command in enumerate(commands)
+    ]
+    try:
+        with (
+            distributed.Client(scheduler_file=str(contact), timeout=60) as client,
+            ThreadPoolExecutor() as pool,
+        ):
+            client.wait_for_workers(2, timeout=60)
+
+            def kill_a_busy_worker():
+                deadline = time.monotonic() + 120
+                while not all(client.processing().values()) and time.monotonic() < deadline:
+                    time.sleep(0.02)
+                processes[1].kill()
+                return time.monotonic() < deadline
+
+            with dask_cluster(client.scheduler.address):
+                killed = pool.submit(kill_a_busy_worker)
+                result = evaluate(toy_cohort(), ["hf-braingnn"], "3x4")
+            assert killed.result()
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    assert_frame_equal(result.predictions, expected)
+    assert len(entries()) == 12

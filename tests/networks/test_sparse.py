@@ -1,0 +1,83 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from scipy.io import loadmat
+from sklearn.exceptions import ConvergenceWarning
+
+from benchmarks.sklearn_peers import lars_networks, lasso_networks, worst_error
+from fcnlab.networks import SparseRepresentation, correlations, to_edges, unit_signals
+from fcnlab.networks.sparse import sparse_weights
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_optimality_conditions(seed):
+    rng = np.random.default_rng(seed)
+    length, regions, lam = rng.integers(8, 60), rng.integers(3, 25), 2.0 ** -rng.integers(0, 8)
+    gram = correlations([rng.normal(size=(length, regions)) @ rng.normal(size=(regions, regions))])
+    weights = sparse_weights(torch.tensor(gram), [lam], tol=1e-5)[0, 0].numpy()
+    gradient = 2 * (gram[0] @ weights - gram[0])
+    assert not weights.diagonal().any()
+    np.testing.assert_allclose(
+        gradient[weights != 0], -lam * np.sign(weights[weights != 0]), atol=lam / 200
+    )
+    assert np.abs(gradient[~np.eye(regions, dtype=bool)]).max() <= lam * 1.005
+
+
+def test_path_equals_scikit_learn_in_the_order_given(toy_cohort):
+    series, lams = toy_cohort(3).series, [1.0, 2**-3, 2**-10]
+    expected = np.stack([lasso_networks(unit_signals(s), lams, 1e-10) for s in series], axis=1)
+    ours = SparseRepresentation().path(series, [lams[1], lams[2], lams[0]])
+    assert worst_error(ours, expected[[1, 2, 0]]) < 5e-3
+
+
+def test_real_scans_with_singular_covariance_and_a_flat_region(nyu):
+    flat = next(scan for scan in nyu.series if (np.ptp(scan, axis=0) == 0).any())
+    lams = 2.0 ** -np.arange(11)
+    ours = SparseRepresentation().path([flat], lams)[:, 0]
+    assert worst_error(ours, lars_networks(correlations([flat])[0], lams)) < 5e-3
+
+
+def test_a_network_does_not_depend_on_its_batch(toy_cohort):
+    series, model = toy_cohort(9).series, SparseRepresentation(2**-7)
+    np.testing.assert_allclose(
+        model.transform(series)[4], model.transform(series[4:5])[0], atol=1e-5
+    )
+
+
+def test_a_large_lambda_gives_an_empty_network(toy_cohort):
+    assert not SparseRepresentation(2.1).transform(toy_cohort(2).series).any()
+
+
+def test_stopping_early_warns_once_and_stays_finite(toy_cohort):
+    with pytest.warns(ConvergenceWarning) as caught:
+        networks = SparseRepresentation(max_iter=4).path(toy_cohort().series, [0.1, 0.001])
+    assert len(caught) == 1
+    assert np.isfinite(networks).all()
+
+
+@pytest.mark.parametrize("lam", [0, -1, np.nan])
+def test_lambda_must_be_positive(lam, toy_cohort):
+    with pytest.raises(ValueError, match="positive"):
+        SparseRepresentation(lam).transform(toy_cohort(2).series)
+
+
+@pytest.mark.skipif("FCNLAB_NETSIM" not in os.environ, reason="FCNLAB_NETSIM names NetSim's folder")
+@pytest.mark.parametrize("simulation", ["sim1", "sim2"])
+def test_finds_netsim_edges_as_well_as_partial_correlation(simulation):
+    netsim = loadmat(Path(os.environ["FCNLAB_NETSIM"]) / f"{simulation}.mat")
+    series = np.split(netsim["ts"], len(netsim["net"]))
+    is_true = to_edges((netsim["net"] + netsim["net"].mT) > 0)
+
+    def c_sensitivity(networks):
+        """The share of true edges above the 95th percentile of false ones (Smith et al. 2011)."""
+        edges = np.abs(to_edges(networks))
+        return np.mean(edges[is_true] > np.percentile(edges[~is_true], 95))
+
+    precision = np.linalg.inv(correlations(series))
+    scale = np.sqrt(precision.diagonal(axis1=1, axis2=2))
+    partial = c_sensitivity(precision / scale[:, None] / scale[..., None])
+    assert partial > 0.8
+    assert c_sensitivity(SparseRepresentation().transform(series)) >= partial - 0.02

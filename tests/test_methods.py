@@ -1,0 +1,143 @@
+"""What must hold for every registered method."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import ParameterGrid
+
+from fcnlab import evaluate, make_method
+from fcnlab.data import CorrelationMatrix, simulate_cohort
+from fcnlab.errors import InputError
+from fcnlab.evaluation import make_splits
+from fcnlab.evaluation.folds import fit_folds
+from fcnlab.methods import METHODS
+from fcnlab.networks import correlations
+from fcnlab.studies import GRAPH_METHODS, NETWORK_METHODS
+
+pytestmark = pytest.mark.filterwarnings("ignore:In some splits")
+
+
+def brief(name, atlas, profile="quick"):
+    """The method with few epochs and settings, but still a search where it has one."""
+    method = make_method(name, atlas, profile=profile, device="cpu")
+    smaller = {
+        "classifier__max_epochs": 2,
+        "classifier__estimator__model__n_estimators": 10,
+        "features__first": (0.5, 0.125),
+        "features__second": (0.125,),
+    }
+    return method.set_params(**{k: v for k, v in smaller.items() if k in method.get_params()})
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_no_leak_and_the_same_seed_gives_the_same_scores(name, toy_cohort):
+    cohort = toy_cohort(30, effect=0.5)
+    method, split = brief(name, cohort.atlas, "full"), make_splits(cohort, "1x3")[0]
+
+    def scores(people):
+        return fit_folds(name, method, people, [split], use_cache=False, n_jobs=1)[0].scores
+
+    before, is_test = scores(cohort), np.isin(np.arange(30), split.test)
+    labels = cohort.labels ^ is_test
+    table = cohort.participants.assign(
+        group=np.where(labels, "patient", "control"), mmse=29 - 5 * labels
+    )
+    np.testing.assert_array_equal(
+        scores(replace(cohort, labels=labels, participants=table)), before
+    )
+
+    series = list(cohort.series)
+    for person, stranger in zip(split.test[1:], toy_cohort(seed=1).series, strict=False):
+        series[person] = stranger
+    moved = abs(scores(replace(cohort, series=series))[0] - before[0]) > 1e-6
+    assert moved == method.transductive
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_evaluate_scores_as_fit_and_predict_do_on_awkward_scans(name, toy_cohort):
+    cohort = toy_cohort(24, effect=1)
+    cohort.series[0][:, 3] = cohort.series[23][:, 5] = 0
+    cohort.series[1] = cohort.series[1][:9]
+    cohort.series[2] *= 1e4
+    cohort.series[3][:, 1] = cohort.series[3][:, 0]
+    method, split = brief(name, cohort.atlas), make_splits(cohort, "1x2")[0]
+    train, test = cohort.subset(split.train), cohort.subset(split.test)
+    fitted = pickle.loads(
+        pickle.dumps(clone(method).fit(train.series, train.labels, train.participants))
+    )
+    scores = fitted.decision_function(test.series, test.participants)
+    rows = evaluate(cohort, {name: method}, "1x2").predictions.query("fold == 0")
+    assert np.isfinite(scores).all()
+    np.testing.assert_allclose(rows.score, scores, atol=1e-3)
+    np.testing.assert_array_equal(rows.predicted, fitted.predict(test.series, test.participants))
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "confounds"])
+def test_learns_an_easy_effect(name, toy_cohort):
+    cohort = toy_cohort(120, effect=2)
+    method = make_method(name, cohort.atlas).fit(cohort.series[:80], cohort.labels[:80])
+    assert roc_auc_score(cohort.labels[80:], method.decision_function(cohort.series[80:])) > 0.9
+
+
+@pytest.fixture(scope="module")
+def no_effect():
+    cohort = simulate_cohort(100, 100, effect=0)
+    kept = cohort.truth.regions
+    return replace(
+        cohort, series=[s[:, kept] for s in cohort.series], atlas=cohort.atlas.subset(kept)
+    )
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_is_at_chance_when_the_simulator_has_no_effect(name, no_effect):
+    result = evaluate(no_effect, {name: brief(name, no_effect.atlas)}, "1x2")
+    assert abs(result.score(name).estimate - 0.5) < 0.15
+
+
+def test_confounds_learns_from_the_table_alone(toy_cohort):
+    cohort = toy_cohort()
+    table = cohort.participants.assign(age=70.0 + 9 * cohort.labels)
+    table.loc[0, ["age", "sex"]] = np.nan
+    method = make_method("confounds").fit(cohort.series, cohort.labels, table)
+    assert (method.predict(cohort.series[::-1], table) == cohort.labels)[1:].all()
+    assert np.ptp(method.fit(cohort.series, cohort.labels).decision_function(cohort.series)) == 0
+
+
+@pytest.mark.parametrize("name", ["ho-fcn-tops", "ridge", "hf-braingnn"])
+def test_marked_matrices_serve_as_well_as_signals(name, toy_cohort):
+    cohort = toy_cohort(20, effect=1)
+    matrices = replace(
+        cohort, series=[m.view(CorrelationMatrix) for m in correlations(cohort.series)]
+    )
+    runs = [
+        evaluate(people, {name: brief(name, cohort.atlas)}, "1x2") for people in (cohort, matrices)
+    ]
+    np.testing.assert_array_equal(runs[0].predictions.score, runs[1].predictions.score)
+    with pytest.raises(InputError, match="only matrices"):
+        evaluate(matrices, ["tangent"])
+
+
+def test_full_has_the_papers_grids():
+    atlas = simulate_cohort(1, 1).atlas
+    full = {name: make_method(name, atlas, profile="full") for name in METHODS}
+    assert [len(full[name].features.settings) for name in NETWORK_METHODS] == [
+        11,
+        11,
+        121,
+        121,
+        121,
+        49,
+    ]
+    for name in GRAPH_METHODS:
+        classifier = full[name].classifier
+        assert len(ParameterGrid(getattr(classifier, "grid", None) or classifier.param_grid)) == 4
+    assert len(full["hf-braingnn"].classifier.atlas) == 90
+
+
+def test_unknown_names_list_the_choices():
+    with pytest.raises(InputError, match="ho-fcn-tops"):
+        make_method("tops")
