@@ -3,8 +3,9 @@
 import time
 from functools import cache
 
+import numpy as np
+
 from fcnlab import load_cohort
-from fcnlab.evaluation import sample_people
 
 
 def timed(function, repeats=1, clock=time.process_time):
@@ -20,7 +21,8 @@ def timed(function, repeats=1, clock=time.process_time):
 @cache
 def real_scans():
     """137 people of ABIDE's NYU site, the size of the Ho-FCN_Tops study."""
-    return sample_people(load_cohort("abide-nyu"), 137)
+    cohort = load_cohort("abide-nyu")
+    return cohort.subset(np.sort(np.random.default_rng(1).permutation(len(cohort))[:137]))
 
 
 def duration(seconds):
@@ -45,3 +47,8 @@ def comparison(work, ours, peer, theirs, target, agreement):
 
 
 COMPARISON_HEAD = "| Work | fcnlab | Peer | Ratio | Target | Agreement |\n" + "| --- " * 6 + "|"
+
+
+def wall_time(function, repeats=1):
+    """The same by the clock on the wall, for work on several cores."""
+    return timed(function, repeats, time.perf_counter)

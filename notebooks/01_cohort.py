@@ -42,7 +42,7 @@ run = start(cohort, profile, device, seed)
 #
 # They share a plan. Cut the brain into {term}`regions <region>`, estimate which regions work
 # together, and hand that network to a classifier. Ho-FCN_Tops {cite:p}`zhang2024` puts its effort
-# into the network and keeps the classifier plain. HF-BrainGNN {cite:p}`hfbraingnn` keeps the network
+# into the network and keeps the classifier plain. HF-BrainGNN ({doc}`cited by title <../bibliography>`) keeps the network
 # plain and puts its effort into the classifier.
 #
 # ## The people
@@ -55,7 +55,11 @@ run = start(cohort, profile, device, seed)
 # %%
 people = run.cohort
 print(people, "on", people.atlas)
-print("a typical scan has", int(np.median([len(scan) for scan in people.series])), "rows")
+print(
+    "a typical scan has",
+    int(np.median([len(scan) for scan in people.series])),
+    "rows",
+)
 
 # %% tags=["remove-input"]
 show_table(
@@ -83,7 +87,9 @@ glue(
 
 # %% tags=["remove-input"]
 if people.exclusions and people.private:
-    note("`fcnlab check` lists who was left out and why. This site holds no participant's id.")
+    note(
+        "`fcnlab check` lists who was left out and why. This site holds no participant's id."
+    )
 elif people.exclusions:
     reasons = pd.Series(people.exclusions, name="Reason").to_frame()
     show_table(reasons, "Who was left out, and why.")
@@ -101,12 +107,17 @@ elif people.exclusions:
 simulated = simulate_cohort(n_patients=1, n_controls=1)
 truth, aal = simulated.truth, simulated.atlas
 planted = pd.DataFrame(truth.edges, columns=["first", "second"]).assign(weight=-1.0)
-print(np.count_nonzero(truth.network) // 2, "true connections, of which", len(planted), "differ")
+print(
+    np.count_nonzero(truth.network) // 2,
+    "true connections, of which",
+    len(planted),
+    "differ",
+)
 
 # %% tags=["remove-input"]
 show(
     plotting.brain_edges(planted, aal),
-    "The simulator's planted connections on a transparent brain, seen from behind, the side and "
+    "The simulator's planted connections on a transparent brain, seen from the side, behind and "
     "above. Dots are the 116 regions of the AAL atlas, coloured by our eight networks.",
 )
 

@@ -55,10 +55,15 @@ true = np.sin(2 * np.pi * np.outer(seconds, [0.03, 0.05, 0.07]))  # (time, regio
 # %%
 rng = np.random.default_rng(seed)
 drift = 8 * seconds / seconds[-1]
-voxels = 1000 + true.T[labels - 1] + drift + rng.normal(0, 3, (*labels.shape, volumes))
+voxels = (
+    1000 + true.T[labels - 1] + drift + rng.normal(0, 3, (*labels.shape, volumes))
+)
 
 affine = np.diag([3.0, 3.0, 3.0, 1.0])  # voxels of 3 mm
-image, atlas_image = nibabel.Nifti1Image(voxels, affine), nibabel.Nifti1Image(labels, affine)
+image, atlas_image = (
+    nibabel.Nifti1Image(voxels, affine),
+    nibabel.Nifti1Image(labels, affine),
+)
 
 # %% [markdown]
 # ## Average each region
@@ -68,7 +73,9 @@ image, atlas_image = nibabel.Nifti1Image(voxels, affine), nibabel.Nifti1Image(la
 # $$x_i(t) = \frac{1}{|V_i|} \sum_{v \in V_i} y_v(t).$$
 
 # %%
-by_hand = np.column_stack([voxels[labels == region].mean(axis=0) for region in (1, 2, 3)])
+by_hand = np.column_stack(
+    [voxels[labels == region].mean(axis=0) for region in (1, 2, 3)]
+)
 
 averaged = extract_series(image, atlas_image, tr=tr, preset="none")
 np.testing.assert_allclose(averaged, by_hand, rtol=1e-5)
@@ -93,7 +100,8 @@ steps = {
     for name, preset in PRESETS.items()
 }
 show_table(
-    pd.DataFrame(steps), "The two presets, from each paper's description of its preprocessing."
+    pd.DataFrame(steps),
+    "The two presets, from each paper's description of its preprocessing.",
 )
 
 # %%
@@ -102,10 +110,21 @@ dropped = volumes - len(cleaned)
 
 # %% tags=["hide-input"]
 figure, axes = plotting.panels(1, 3, height=4.2, sharex=True)
-stages = {"One voxel": voxels[1, 4, 4], "Region mean": averaged[:, 0], "Cleaned": cleaned[:, 0]}
+stages = {
+    "One voxel": voxels[1, 4, 4],
+    "Region mean": averaged[:, 0],
+    "Cleaned": cleaned[:, 0],
+}
 for axis, (stage, values) in zip(axes, stages.items(), strict=True):
     axis.plot(seconds[-len(values) :], values - values.mean(), label="measured")
-    axis.plot(seconds, true[:, 0], color="0.3", linestyle="--", linewidth=0.8, label="true")
+    axis.plot(
+        seconds,
+        true[:, 0],
+        color="0.3",
+        linestyle="--",
+        linewidth=0.8,
+        label="true",
+    )
     axis.set(ylabel=stage)
 axes[0].legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
 axes[-1].set(xlabel="Seconds")
@@ -141,7 +160,9 @@ else:
     scan, whose = run.cohort.series[0], "one person of this cohort"
 figure, axis = plotting.panels()
 scores = unit_signals(scan) * np.sqrt(len(scan))
-carpet = axis.imshow(scores.T, "RdBu_r", aspect="auto", vmin=-3, vmax=3, interpolation="nearest")
+carpet = axis.imshow(
+    scores.T, "RdBu_r", aspect="auto", vmin=-3, vmax=3, interpolation="nearest"
+)
 axis.set(xlabel="Time point", ylabel="Region")
 figure.colorbar(carpet, label="Signal (standard deviations)")
 show(
@@ -154,7 +175,8 @@ spectrum = np.linalg.svd(scores, compute_uv=False) ** 2
 glue(
     rows=len(scan),
     columns=scan.shape[1],
-    directions=int(np.searchsorted(np.cumsum(spectrum) / spectrum.sum(), 0.999)) + 1,
+    directions=int(np.searchsorted(np.cumsum(spectrum) / spectrum.sum(), 0.999))
+    + 1,
 )
 
 # %% [markdown]

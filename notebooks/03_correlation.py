@@ -65,13 +65,21 @@ glue(indirect=W[0, 2])
 # ## The cohort's networks
 
 # %%
-networks = Correlation().fit_transform(run.cohort.series)  # (people, regions, regions)
-controls, patients = (networks[run.cohort.labels == label].mean(axis=0) for label in (0, 1))
+networks = Correlation().fit_transform(
+    run.cohort.series
+)  # (people, regions, regions)
+controls, patients = (
+    networks[run.cohort.labels == label].mean(axis=0) for label in (0, 1)
+)
 
 # %% tags=["remove-input"]
 show(
     plotting.matrices(
-        {"Controls": controls, "Patients": patients, "Patients − controls": patients - controls},
+        {
+            "Controls": controls,
+            "Patients": patients,
+            "Patients − controls": patients - controls,
+        },
         "Correlation",
         limit=0.8,
     ),
@@ -99,7 +107,10 @@ glue(
 
 # %%
 examples = torch.from_numpy(Correlation().transform(run.examples))
-thinned = {share: keep_strongest(examples, share).mean(0) for share in (0.02, 0.1, 0.2, 0.5, 1.0)}
+thinned = {
+    share: keep_strongest(examples, share).mean(0)
+    for share in (0.02, 0.1, 0.2, 0.5, 1.0)
+}
 
 # %% tags=["remove-input"]
 slider(
@@ -121,7 +132,9 @@ slider(
 # $$w^{(2)}_{ij} = \mathrm{corr}(W_{\cdot i}, W_{\cdot j}).$$
 
 # %%
-np.testing.assert_allclose(profile_gram(torch.from_numpy(W)[None])[0], np.corrcoef(W.T))
+np.testing.assert_allclose(
+    profile_gram(torch.from_numpy(W)[None])[0], np.corrcoef(W.T)
+)
 
 second_order = profile_gram(examples)
 
@@ -140,9 +153,9 @@ show(
 
 # %% tags=["remove-cell"]
 glue(
-    orders=np.corrcoef(to_edges(examples.mean(0).numpy()), to_edges(second_order.mean(0).numpy()))[
-        0, 1
-    ]
+    orders=np.corrcoef(
+        to_edges(examples.mean(0).numpy()), to_edges(second_order.mean(0).numpy())
+    )[0, 1]
 )
 
 # %% [markdown]

@@ -61,7 +61,9 @@ lam, step = 0.2, 0.2
 W = np.zeros((3, 3))
 for _ in range(500):
     W -= step * 2 * (G @ W - G)
-    W = np.sign(W) * np.maximum(np.abs(W) - step * lam, 0)  # small weights become exactly zero
+    W = np.sign(W) * np.maximum(
+        np.abs(W) - step * lam, 0
+    )  # small weights become exactly zero
     np.fill_diagonal(W, 0)
 
 library = SparseRepresentation(lam, device=device).fit_transform([chain])[0]
@@ -92,13 +94,17 @@ assert (np.abs(gradient[(W == 0) & off_diagonal]) <= lam).all()
 
 # %%
 exponents = [-9, -7, -5, -3, -1, 0]
-path = SparseRepresentation(device=device).path(run.examples, [2.0**k for k in exponents])
+path = SparseRepresentation(device=device).path(
+    run.examples, [2.0**k for k in exponents]
+)
 density = (to_edges(path) != 0).mean(axis=(1, 2))
 
 # %% tags=["remove-input"]
 slider(
     {
-        f"2^{k}": plotting.matrices({f"{share:.1%} of edges": networks.mean(0)}, "Weight", 0.3)
+        f"2^{k}": plotting.matrices(
+            {f"{share:.1%} of edges": networks.mean(0)}, "Weight", 0.3
+        )
         for k, networks, share in zip(exponents, path, density, strict=True)
     },
     "λ",
@@ -109,13 +115,19 @@ slider(
 grams = correlations(run.examples)
 residuals = np.eye(grams.shape[1]) - path
 unexplained = (
-    np.einsum("lnji,njk,lnki->l", residuals, grams, residuals, optimize=True) / grams[..., 0].size
+    np.einsum("lnji,njk,lnki->l", residuals, grams, residuals, optimize=True)
+    / grams[..., 0].size
 )
-curves = pd.DataFrame({"Edges kept": density, "Variance left unexplained": unexplained}, exponents)
+curves = pd.DataFrame(
+    {"Edges kept": density, "Variance left unexplained": unexplained}, exponents
+)
 figure, axis = plotting.panels(height=2.8)
 sns.lineplot(curves, markers=True, ax=axis)
 axis.set(xlabel="log₂ λ", ylabel="Share")
-show(figure, f"Sparsity against fit for the symmetrised network of {run.example_name}.")
+show(
+    figure,
+    f"Sparsity against fit for the symmetrised network of {run.example_name}.",
+)
 
 # %% tags=["remove-cell"]
 glue(densest=f"{density[0]:.0%}", sparsest=f"{density[-1]:.1%}")
@@ -140,7 +152,9 @@ glue(densest=f"{density[0]:.0%}", sparsest=f"{density[-1]:.1%}")
 
 # %% tags=["solution"]
 largest = 2 * np.abs(G[off_diagonal]).max()  # at W = 0 the gradient is -2 G
-below, above = SparseRepresentation(device=device).path([chain], [0.99 * largest, 1.01 * largest])
+below, above = SparseRepresentation(device=device).path(
+    [chain], [0.99 * largest, 1.01 * largest]
+)
 print(
     f"λ = {largest:.3f}; non-zero weights: {np.count_nonzero(below)} below, {np.count_nonzero(above)} above"
 )

@@ -53,7 +53,9 @@ run = start(cohort, profile, device, seed)
 
 # %%
 rng = np.random.default_rng(seed)
-mixing = np.array([[1, 0.8, 0.64, 0], [0, 0.6, 0.48, 0], [0, 0, 0.6, 0], [0, 0, 0, 1]])
+mixing = np.array(
+    [[1, 0.8, 0.64, 0], [0, 0.6, 0.48, 0], [0, 0, 0.6, 0], [0, 0, 0, 1]]
+)
 scans = [rng.normal(size=(40, 4)) @ mixing for _ in range(6)]
 G = correlations(scans)  # (people, regions, regions)
 
@@ -107,17 +109,19 @@ show(
 # %% tags=["remove-cell"]
 has = to_edges(networks["SR"])
 overlap = (has[1:] & has[:-1]).sum() / max(has[1:].sum(), 1)
-paper_best = GroupSparseRepresentation(group_lambda(0.5, len(sample)), device=device).fit_transform(
-    sample
-)
+paper_best = GroupSparseRepresentation(
+    group_lambda(0.5, len(sample)), device=device
+).fit_transform(sample)
 glue(
     overlap=f"{overlap:.0%}",
+    by_chance=f"{has.mean():.0%}",
     strongest=f"{to_edges(networks['Group']).mean():.0%}",
     best=f"{(to_edges(paper_best) != 0).mean():.0%}",
 )
 
 # %% [markdown]
-# Under SR, {glue:text}`overlap` of one person's edges recur in the next person. Under the group
+# Under SR, {glue:text}`overlap` of one person's edges recur in the next person, where edges
+# placed at random would give {glue:text}`by_chance`. Under the group
 # penalty the topology is the same for all, but check how sparse it is: it has {glue:text}`strongest`
 # of all possible edges at $\lambda_1 = 1$, and {glue:text}`best` at the paper's best value, $2^{-1}$.
 # The fuller it is, the more the penalty acts by shrinking weights and the less by selecting them.
@@ -134,7 +138,9 @@ glue(
 # %%
 g, target = np.linalg.norm(H, axis=0), 1
 S = np.flatnonzero(g[:, target])
-ridge = np.linalg.solve(G[0][np.ix_(S, S)] + np.diag(lam / g[S, target]), G[0][S, target])
+ridge = np.linalg.solve(
+    G[0][np.ix_(S, S)] + np.diag(lam / g[S, target]), G[0][S, target]
+)
 
 np.testing.assert_allclose(ridge, H[0, S, target], atol=1e-6)
 np.testing.assert_allclose(group.transform(scans), (H + H.mT) / 2, atol=5e-3)
@@ -156,8 +162,13 @@ np.testing.assert_allclose(group.transform(scans), (H + H.mT) / 2, atol=5e-3)
 # **1.** List every person four times. Which $\lambda_1$ gives the same networks as before?
 
 # %% tags=["solution"]
-repeated = GroupSparseRepresentation(lam * np.sqrt(4), device=device).fit_transform(scans * 4)
-print("twice the λ gives the same networks:", np.allclose(repeated[:6], (H + H.mT) / 2, atol=5e-3))
+repeated = GroupSparseRepresentation(lam * np.sqrt(4), device=device).fit_transform(
+    scans * 4
+)
+print(
+    "twice the λ gives the same networks:",
+    np.allclose(repeated[:6], (H + H.mT) / 2, atol=5e-3),
+)
 
 # %% [markdown]
 # **2.** A new patient has a strong link between A and the fourth region. Can the shared topology show it?
@@ -168,4 +179,6 @@ unusual[:, 3] = unusual[:, 0] + 0.3 * rng.normal(size=40)
 print(
     f"correlation {correlations([unusual])[0, 0, 3]:.2f}, weight {group.transform([unusual])[0, 0, 3]:.2f}"
 )
-print("Only as far as the training people had that edge: where g is zero, so is the weight.")
+print(
+    "Only as far as the training people had that edge: where g is zero, so is the weight."
+)

@@ -54,7 +54,8 @@ steps = [
     ("Diagnosis", "t-test on edges,\nlinear SVM"),
 ]
 show(
-    plotting.flow({"Ho-FCN_Tops": steps}), "The pipeline of Ho-FCN_Tops. Our drawing of its Fig. 1."
+    plotting.flow({"Ho-FCN_Tops": steps}),
+    "The pipeline of Ho-FCN_Tops. Our drawing of its Fig. 1.",
 )
 
 # %% [markdown]
@@ -71,14 +72,18 @@ show(
 # of regions with no link between them, and $m = 2$.
 
 # %%
-H = np.kron(np.eye(2), (1 - np.eye(3)) / 2)  # each region is the mean of its two neighbours
+H = np.kron(
+    np.eye(2), (1 - np.eye(3)) / 2
+)  # each region is the mean of its two neighbours
 p, m = 6, 2
 
 L = (np.eye(p) - H) @ (np.eye(p) - H).T
 values, vectors = np.linalg.eigh(L)
 E = np.sqrt(p / m) * vectors[:, :m].T
 
-np.testing.assert_allclose(E.T @ E, embedding_gram(torch.from_numpy(H)[None], m)[0], atol=1e-12)
+np.testing.assert_allclose(
+    E.T @ E, embedding_gram(torch.from_numpy(H)[None], m)[0], atol=1e-12
+)
 print((E.T @ E).round(3) + 0)
 
 # %% [markdown]
@@ -98,8 +103,13 @@ sample = run.sample(40).series
 regions, lam1 = len(run.cohort.atlas), group_lambda(2**-1, len(sample))
 
 tops = HoFCNTops(lam1, 2**-5, embedding_size(regions), device=device).fit(sample)
-sizes = sorted({embedding_size(regions, share) for share in (0.2, 0.45, 80 / 116, 0.85, 0.95)})
-by_size = {size: tops.set_params(n_components=size).transform(run.examples) for size in sizes}
+sizes = sorted(
+    {embedding_size(regions, share) for share in (0.2, 0.45, 80 / 116, 0.85, 0.95)}
+)
+by_size = {
+    size: tops.set_params(n_components=size).transform(run.examples)
+    for size in sizes
+}
 
 # %% tags=["remove-input"]
 slider(
@@ -133,15 +143,21 @@ parts = {
     "ho-fcn-cope": ("sparse", [2**-3], "embedding"),
     "ho-fcn-tops": ("group", [2**-1], "embedding"),
 }
-estimators = {name: NetworkGrid(*choice, device=device) for name, choice in parts.items()}
+estimators = {
+    name: NetworkGrid(*choice, device=device) for name, choice in parts.items()
+}
 six = {
-    name: grid.fit(sample).transform(run.examples).mean(0)[0] for name, grid in estimators.items()
+    name: grid.fit(sample).transform(run.examples).mean(0)[0]
+    for name, grid in estimators.items()
 }
 
 # %% tags=["remove-input"]
 show(
     plotting.matrices(
-        {name: squareform(edges / max(np.abs(edges).max(), 1e-12)) for name, edges in six.items()},
+        {
+            name: squareform(edges / max(np.abs(edges).max(), 1e-12))
+            for name, edges in six.items()
+        },
         "Weight, scaled to [−1, 1]",
         limit=0.5,
     ),
@@ -170,7 +186,14 @@ recovery = pd.DataFrame(
 
 # %% tags=["hide-input"]
 figure, axis = plotting.panels(height=2.8)
-sns.boxplot(recovery, orient="h", color=plotting.COLOURS[0], fill=False, showfliers=False, ax=axis)
+sns.boxplot(
+    recovery,
+    orient="h",
+    color=plotting.COLOURS[0],
+    fill=False,
+    showfliers=False,
+    ax=axis,
+)
 axis.axvline(is_true.mean(), color="0.4", linestyle="--", linewidth=1)
 axis.set(xlabel="Average precision for the true edges", xlim=(0, 1))
 show(
@@ -181,14 +204,19 @@ show(
 
 # %% tags=["remove-cell"]
 means = recovery.mean()
-glue(best=means.idxmax(), best_score=means.max(), tops=means["ho-fcn-tops"], chance=is_true.mean())
+glue(
+    best=means.idxmax(),
+    best_score=means.max(),
+    tops=means["ho-fcn-tops"],
+    chance=is_true.mean(),
+)
 
 # %% [markdown]
 # The best of the six is {glue:text}`best`, at {glue:text}`best_score`. Ho-FCN_Tops reaches
 # {glue:text}`tops`, where chance is {glue:text}`chance`. The simulated truth is a network of direct
 # connections, which is what the low-order methods aim at. A high-order edge means something else,
-# so a lower score here need not mean a worse classifier. It does mean that a high-order edge
-# should not be read as a wire.
+# so a lower score here need not mean a worse classifier. What it measures is how far an edge
+# can be read as a wire.
 #
 # ## Take-aways
 #
@@ -202,7 +230,10 @@ glue(best=means.idxmax(), best_score=means.max(), tops=means["ho-fcn-tops"], cha
 # the lowest eigenvector. Both have trace $p$.
 
 # %% tags=["solution"]
-for name, rows in {"orthogonal": vectors[:, :3].T, "copies": vectors[:, [0, 0, 0]].T}.items():
+for name, rows in {
+    "orthogonal": vectors[:, :3].T,
+    "copies": vectors[:, [0, 0, 0]].T,
+}.items():
     E3 = np.sqrt(p / 3) * rows
     print(
         f"{name}: trace {np.trace(E3 @ E3.T):.0f}, objective {abs(np.trace(E3 @ L @ E3.T)):.2f}, rank {np.linalg.matrix_rank(E3)}"
@@ -213,7 +244,9 @@ for name, rows in {"orthogonal": vectors[:, :3].T, "copies": vectors[:, [0, 0, 0
 
 # %% tags=["solution"]
 print("E'E is the identity:", np.allclose(vectors @ vectors.T, np.eye(p)))
-print("No region predicts another, so W is empty for every person. The library refuses m = p.")
+print(
+    "No region predicts another, so W is empty for every person. The library refuses m = p."
+)
 
 # %% [markdown]
 # **3.** How well does the shared topology alone, before any embedding, recover the true edges?

@@ -25,7 +25,11 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from fcnlab import plotting
 from fcnlab.classifiers.edge_svm import edge_svm
-from fcnlab.evaluation import format_interval, nested_leave_one_out, paired_differences
+from fcnlab.evaluation import (
+    format_interval,
+    nested_leave_one_out,
+    paired_differences,
+)
 from fcnlab.evaluation.results import HEADINGS
 from fcnlab.notebook import (
     glue,
@@ -49,9 +53,13 @@ seed = 0
 run = start(cohort, profile, device, seed)
 
 # %% tags=["remove-input"]
-show_table(run.cohort_table(), "Table 1: the cohort. Counts, or mean ± standard deviation.")
+show_table(
+    run.cohort_table(), "Table 1: the cohort. Counts, or mean ± standard deviation."
+)
 if len(run.loo_cohort) < len(run.cohort):
-    note(f"The quick profile runs leave-one-out on a random {len(run.loo_cohort)} of these people.")
+    note(
+        f"The quick profile runs leave-one-out on a random {len(run.loo_cohort)} of these people."
+    )
 
 # %% [markdown]
 # ## The classifier
@@ -93,7 +101,9 @@ lanes = {
         ("Fewest errors", "ties go to the\nstronger penalty"),
     ],
 }
-show(plotting.flow(lanes), "Nested leave-one-out. Our drawing of the paper's Fig. 3.")
+show(
+    plotting.flow(lanes), "Nested leave-one-out. Our drawing of the paper's Fig. 3."
+)
 
 # %% [markdown]
 # For the first person, in plain scikit-learn:
@@ -102,14 +112,21 @@ show(plotting.flow(lanes), "Nested leave-one-out. Our drawing of the paper's Fig
 # %%
 def inner_accuracy(edges):
     return np.mean(
-        cross_val_predict(edge_svm(), edges[1:], labels[1:], cv=LeaveOneOut()) == labels[1:]
+        cross_val_predict(edge_svm(), edges[1:], labels[1:], cv=LeaveOneOut())
+        == labels[1:]
     )
 
 
-with warnings.catch_warnings(action="ignore"):  # in the first setting, often no edge passes
+with warnings.catch_warnings(
+    action="ignore"
+):  # in the first setting, often no edge passes
     chosen = np.argmax([inner_accuracy(edges) for edges in features])
     nested = nested_leave_one_out(features, labels)
-score = edge_svm().fit(features[chosen, 1:], labels[1:]).decision_function(features[chosen, :1])
+score = (
+    edge_svm()
+    .fit(features[chosen, 1:], labels[1:])
+    .decision_function(features[chosen, :1])
+)
 
 assert nested.setting[0] == chosen
 np.testing.assert_allclose(nested.score[0], score, atol=0.01)
@@ -135,7 +152,9 @@ result = run.evaluate(NETWORK_METHODS, cv="loo")
 
 rows = result.predictions.query("method == 'ho-fcn-tops'")
 tn, fp, fn, tp = np.bincount(2 * rows.label + rows.predicted, minlength=4)
-assert np.isclose(result.score("ho-fcn-tops", "f1").estimate, 2 * tp / (2 * tp + fn + fp))
+assert np.isclose(
+    result.score("ho-fcn-tops", "f1").estimate, 2 * tp / (2 * tp + fn + fp)
+)
 
 # %% [markdown]
 # ## Table 2
@@ -146,7 +165,9 @@ show_scores(result, "Table 2: six networks under nested leave-one-out.", seven)
 
 # %% tags=["remove-input"]
 scores = result.metrics.query("metric != 'auc'")
-scores = scores.assign(method=scores.method.map(result.label), metric=scores.metric.map(HEADINGS))
+scores = scores.assign(
+    method=scores.method.map(result.label), metric=scores.metric.map(HEADINGS)
+)
 show(
     plotting.intervals(scores, {"ACC": result.majority_rate, "BAC": 0.5}),
     "The same scores with their 95% intervals, in place of the paper's Fig. 7. Dashed lines mark guessing the larger group.",
@@ -205,10 +226,16 @@ print(f"{122 / 137:.3f}, from {low:.3f} to {high:.3f}")
 
 # %% tags=["solution"]
 choices = {
-    name: pd.Series([fold["setting"] for fold in folds]) for name, folds in result.details.items()
+    name: pd.Series([fold["setting"] for fold in folds])
+    for name, folds in result.details.items()
 }
-agreement = {name: picks.value_counts(normalize=True).max() for name, picks in choices.items()}
+agreement = {
+    name: picks.value_counts(normalize=True).max()
+    for name, picks in choices.items()
+}
 figure, axis = plotting.panels(height=2.2)
 sns.barplot(agreement, orient="h", ax=axis)
-axis.set(xlabel="Share of outer folds that chose the commonest setting", xlim=(0, 1))
+axis.set(
+    xlabel="Share of outer folds that chose the commonest setting", xlim=(0, 1)
+)
 show(figure, "How stable each method's choice of setting is.")

@@ -21,7 +21,16 @@ import seaborn as sns
 from fcnlab import plotting
 from fcnlab.biomarkers import discriminative_edges, selection_frequency
 from fcnlab.evaluation import embedding_sweep, format_interval, sweep
-from fcnlab.notebook import download, glue, note, show, show_html, show_scores, show_table, start
+from fcnlab.notebook import (
+    download,
+    glue,
+    note,
+    show,
+    show_html,
+    show_scores,
+    show_table,
+    start,
+)
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -43,7 +52,9 @@ run = start(cohort, profile, device, seed)
 sizes = embedding_sweep(run.loo_cohort, run.embedding_grid())
 
 by_class = sizes.pivot_table("correct", "m", "label")
-curves = by_class.rename(columns={0: "Specificity", 1: "Sensitivity"}).rename_axis(columns=None)
+curves = by_class.rename(columns={0: "Specificity", 1: "Sensitivity"}).rename_axis(
+    columns=None
+)
 curves.insert(0, "Accuracy", sizes.groupby("m").correct.mean())
 
 # %% tags=["hide-input"]
@@ -67,7 +78,8 @@ glue(
 # %% [markdown]
 # Accuracy runs from {glue:text}`lowest` to {glue:text}`highest` and peaks at $m$ =
 # {glue:text}`best_m`. For scale, the accuracy of a coin tossed for each of these people has a standard
-# deviation of {glue:text}`noise`. The paper chose $m = 80$ from such a curve, made with all its test
+# deviation of {glue:text}`noise`, and leave-one-out scatters more than that, because its fits all
+# select much the same edges and so are lucky or unlucky together. The paper chose $m = 80$ from such a curve, made with all its test
 # labels; we keep its choice fixed, so that ours sees none.
 #
 # ## The lambdas
@@ -91,7 +103,10 @@ sns.heatmap(
 )
 left.set(xlabel="log₂ λ₂", ylabel="log₂ λ₁")
 right.plot(
-    ["Mean\ncell", "Best\ncell"], [grid.to_numpy().mean(), grid.to_numpy().max()], "s", color="0.4"
+    ["Mean\ncell", "Best\ncell"],
+    [grid.to_numpy().mean(), grid.to_numpy().max()],
+    "s",
+    color="0.4",
 )
 right.errorbar(
     ["Nested"],
@@ -106,7 +121,11 @@ show(
 )
 
 # %% tags=["remove-cell"]
-glue(cells=grid.size, best_cell=f"{grid.to_numpy().max():.3f}", nested=format_interval(nested))
+glue(
+    cells=grid.size,
+    best_cell=f"{grid.to_numpy().max():.3f}",
+    nested=format_interval(nested),
+)
 
 # %% [markdown]
 # The best of the {glue:text}`cells` cells has an accuracy of {glue:text}`best_cell`. The nested
@@ -135,7 +154,9 @@ show_scores(
 
 # %%
 edges, by_chance = discriminative_edges(run.cohort, seed, device)
-edges["selected"] = selection_frequency(inductive, "ho-fcn-tops", len(edges))[edges.index]
+edges["selected"] = selection_frequency(inductive, "ho-fcn-tops", len(edges))[
+    edges.index
+]
 
 passing = int((edges.p < 0.0005).sum())
 p_count = (1 + np.sum(by_chance >= passing)) / (1 + len(by_chance))
@@ -174,7 +195,9 @@ show_html(
 
 # %% tags=["hide-input"]
 figure, axis = plotting.panels(height=2.4)
-sns.histplot(by_chance, discrete=True, color="0.6", label="shuffled labels", ax=axis)
+sns.histplot(
+    by_chance, discrete=True, color="0.6", label="shuffled labels", ax=axis
+)
 axis.axvline(passing, color=plotting.COLOURS[3], label="true labels")
 axis.set(xlabel="Edges with p < 0.0005", ylabel="Shuffles")
 axis.legend()
@@ -216,9 +239,17 @@ print(
 # **2.** Choose the best cell on half of the people and look up its accuracy on the other half. Repeat.
 
 # %% tags=["solution"]
-correct = cells.pivot_table("correct", "person", ["first", "second"]).to_numpy(float)
+correct = cells.pivot_table("correct", "person", ["first", "second"]).to_numpy(
+    float
+)
 rng, looked_up = np.random.default_rng(seed), []
 for _ in range(500):
-    choosing, checking = (half.mean(axis=0) for half in np.array_split(rng.permutation(correct), 2))
+    choosing, checking = (
+        half.mean(axis=0) for half in np.array_split(rng.permutation(correct), 2)
+    )
     looked_up.append((choosing.max(), checking[choosing.argmax()]))
-print("{:.3f} where it was chosen, {:.3f} on the other half".format(*np.mean(looked_up, axis=0)))
+print(
+    "{:.3f} where it was chosen, {:.3f} on the other half".format(
+        *np.mean(looked_up, axis=0)
+    )
+)

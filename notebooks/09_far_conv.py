@@ -23,7 +23,13 @@ import torch
 from scipy.special import expit, softmax
 
 from fcnlab import plotting
-from fcnlab.gnn import FARConv, adjacency, edge_gate, network_memberships, regional_affinity
+from fcnlab.gnn import (
+    FARConv,
+    adjacency,
+    edge_gate,
+    network_memberships,
+    regional_affinity,
+)
 from fcnlab.networks import Correlation, to_edges
 from fcnlab.notebook import glue, show, show_table, start
 
@@ -59,7 +65,8 @@ lanes = {
     ],
 }
 show(
-    plotting.flow(lanes), "HF-BrainGNN at three levels of detail. Our drawing of its Figs. 1 and 2."
+    plotting.flow(lanes),
+    "HF-BrainGNN at three levels of detail. Our drawing of its Figs. 1 and 2.",
 )
 
 # %% [markdown]
@@ -70,14 +77,20 @@ show(
 
 # %%
 atlas = run.cerebrum
-R = torch.from_numpy(Correlation(run.cohort.atlas.cerebral).transform(run.examples)).float()
+R = torch.from_numpy(
+    Correlation(run.cohort.atlas.cerebral).transform(run.examples)
+).float()
 A = adjacency(R)
-assert (A.sum(dim=(1, 2)) <= 2 * round(0.2 * len(atlas) * (len(atlas) - 1) / 2)).all()
+assert (
+    A.sum(dim=(1, 2)) <= 2 * round(0.2 * len(atlas) * (len(atlas) - 1) / 2)
+).all()
 
 # %% tags=["remove-input"]
 show(
     plotting.matrices(
-        {"Node features R": R.mean(0).numpy(), "Adjacency A": A.mean(0).numpy()}, "Value", 1
+        {"Node features R": R.mean(0).numpy(), "Adjacency A": A.mean(0).numpy()},
+        "Value",
+        1,
     ),
     f"The two inputs of the network, for {run.example_name}.",
 )
@@ -85,15 +98,27 @@ show(
 # %% tags=["remove-input"]
 symbols = [
     ("N, vᵢ", "the number of regions; one region", "len(atlas); an index"),
-    ("A, 𝒩(i)", "adjacency; a region's neighbours", "adjacency(matrices); a row of it"),
+    (
+        "A, 𝒩(i)",
+        "adjacency; a region's neighbours",
+        "adjacency(matrices); a row of it",
+    ),
     ("X, xᵢ", "node features", "features"),
     ("H, hᵢ", "the output of FAR-Conv", "hidden"),
-    ("Wᵢ, Wⱼ", "a region's kernel; a neighbour's", "FARConv.shared and FARConv.bases"),
+    (
+        "Wᵢ, Wⱼ",
+        "a region's kernel; a neighbour's",
+        "FARConv.shared and FARConv.bases",
+    ),
     ("αᵢ", "regional affinity", "regional_affinity(atlas)"),
     ("eᵢⱼ", "the gated edge weight", "edges, from edge_gate(affinity)"),
     ("nₖ, Cₖ", "a network's regions; their centroid", "atlas.networks; centroids"),
     ("pos(vᵢ)", "a region's position", "atlas.coordinates"),
-    ("s, s̃ (f, f̃ in the equations)", "the focus score; normalised", "scores; Pooled.focus"),
+    (
+        "s, s̃ (f, f̃ in the equations)",
+        "the focus score; normalised",
+        "scores; Pooled.focus",
+    ),
     ("λ₁, λ₂", "the weights of the two extra losses", "lam1, lam2"),
 ]
 show_table(
@@ -114,7 +139,9 @@ show_table(
 # %%
 c = atlas.coordinates - atlas.coordinates.mean(axis=0)
 c /= np.abs(c).max()
-C = np.array([c[atlas.networks == name].mean(axis=0) for name in np.unique(atlas.networks)])
+C = np.array(
+    [c[atlas.networks == name].mean(axis=0) for name in np.unique(atlas.networks)]
+)
 d = np.linalg.norm(c[:, None] - C, axis=2)
 
 alpha = np.hstack([d, np.sin(c), np.cos(c)])
@@ -144,12 +171,16 @@ np.testing.assert_allclose(gate, edge_gate(alpha))
 
 # %%
 layer = FARConv(1, 1, memberships=torch.tensor([[1.0, 0], [1, 0], [0, 1]]))
-layer.load_state_dict({"shared": torch.zeros(1, 1), "bases": torch.tensor([[[1.0]], [[10.0]]])})
+layer.load_state_dict(
+    {"shared": torch.zeros(1, 1), "bases": torch.tensor([[[1.0]], [[10.0]]])}
+)
 x = torch.tensor([[1.0], [2], [3]])
 e = 0.5 * torch.tensor([[0.0, 1, 0], [1, 0, 1], [0, 1, 0]])
 
 messages = torch.tensor([[1.0], [1], [10]]) * x
-torch.testing.assert_close(layer(x[None], e[None])[0], (messages + e @ messages).relu())
+torch.testing.assert_close(
+    layer(x[None], e[None])[0], (messages + e @ messages).relu()
+)
 print((messages + e @ messages).ravel())
 
 # %% [markdown]
@@ -166,12 +197,23 @@ sharper, standardised = (
 # %% tags=["hide-input"]
 figure, (left, right) = plotting.panels(2, height=2.8)
 bins = {"bins": 25, "binrange": (0, 1), "element": "step"}
-sns.histplot({"as published": to_edges(gate), "repaired": to_edges(standardised)}, ax=left, **bins)
-sns.histplot({"as published": memberships.max(1), "repaired": sharper.max(1)}, ax=right, **bins)
+sns.histplot(
+    {"as published": to_edges(gate), "repaired": to_edges(standardised)},
+    ax=left,
+    **bins,
+)
+sns.histplot(
+    {"as published": memberships.max(1), "repaired": sharper.max(1)},
+    ax=right,
+    **bins,
+)
 sns.move_legend(left, "upper left")
 left.set(xlabel="Gate", ylabel="Pairs of regions")
 right.set(xlabel="A region's largest kernel weight", ylabel="Regions")
-show(figure, "The gates and kernel weights of this atlas, as published and with our repairs.")
+show(
+    figure,
+    "The gates and kernel weights of this atlas, as published and with our repairs.",
+)
 
 # %% tags=["remove-cell"]
 glue(
@@ -211,7 +253,9 @@ glue(
 
 # %% tags=["solution"]
 in_mm = d * np.abs(atlas.coordinates - atlas.coordinates.mean(axis=0)).max()
-print(f"median largest weight: {np.median(softmax(-in_mm, axis=1).max(axis=1)):.2f}")
+print(
+    f"median largest weight: {np.median(softmax(-in_mm, axis=1).max(axis=1)):.2f}"
+)
 print(f"lowest gate: {expit(in_mm @ in_mm.T).min():.4f}")
 
 # %% [markdown]

@@ -44,7 +44,10 @@ lanes = {
         ("Smaller graph", "features scaled by focus\nEqs. 11, 12"),
     ],
 }
-show(plotting.flow(lanes), "The two halves of DF-Pool. Our drawing of the paper's Fig. 3.")
+show(
+    plotting.flow(lanes),
+    "The two halves of DF-Pool. Our drawing of the paper's Fig. 3.",
+)
 
 # %% [markdown]
 # ## Score each region
@@ -58,7 +61,9 @@ show(plotting.flow(lanes), "The two halves of DF-Pool. Our drawing of the paper'
 # everyone. Region 2 is the one that differs.
 
 # %%
-H = torch.tensor([[10.0, 6, 1, 0], [10, 7, 2, 0], [10, 6, 5, 0], [10, 7, 6, 0]])[..., None]
+H = torch.tensor([[10.0, 6, 1, 0], [10, 7, 2, 0], [10, 6, 5, 0], [10, 7, 6, 0]])[
+    ..., None
+]
 labels = torch.tensor([0, 0, 1, 1])
 pool = DFPool(n_features=1, n_regions=4, keep=1).requires_grad_(False)
 pool.direction.fill_(2.0)
@@ -119,7 +124,12 @@ plain_rank = (-explanation.focus).argsort(axis=1).argsort(axis=1)
 order, frames = np.argsort(-difference), {}
 for share in (0.1, 0.25, 0.5, 0.75, 0.9):
     frames[f"{share:.0%}"], axis = plotting.panels(height=2.8)
-    axis.bar(range(len(order)), (rank < share * len(order)).mean(0)[order], 1, label="focus × D")
+    axis.bar(
+        range(len(order)),
+        (rank < share * len(order)).mean(0)[order],
+        1,
+        label="focus × D",
+    )
     axis.plot(
         (plain_rank < share * len(order)).mean(0)[order],
         ".",

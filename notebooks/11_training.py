@@ -52,7 +52,9 @@ run = start(cohort, profile, device, seed)
 # $$S^{(l)} = \mathrm{mean}(X^{(l)}) \;\|\; \max(X^{(l)}).$$
 
 # %%
-X = torch.tensor([[[1.0, 4], [0, 0], [3, 2]]])  # one person; the middle region was dropped
+X = torch.tensor(
+    [[[1.0, 4], [0, 0], [3, 2]]]
+)  # one person; the middle region was dropped
 S = torch.cat([X[:, [0, 2]].mean(dim=1), X[:, [0, 2]].amax(dim=1)], dim=1)
 
 torch.testing.assert_close(S, readout(X, count=2))
@@ -68,7 +70,9 @@ print(S)
 head, layers = HierarchicalIntegration(width=4, n_layers=2), [S, 2 * S]
 
 weights = head.importance.softmax(dim=0)
-psi = weights[0] * head.projections[0](layers[0]) + weights[1] * head.projections[1](layers[1])
+psi = weights[0] * head.projections[0](layers[0]) + weights[1] * head.projections[
+    1
+](layers[1])
 torch.testing.assert_close(head.output(head.hidden(psi).relu()), head(layers))
 
 # %% [markdown]
@@ -101,10 +105,14 @@ assert distance == consistency(focus, labels) == 2
 
 # %%
 batch, affinity = run.sample(32), regional_affinity(run.cerebrum)
-R = torch.from_numpy(Correlation(batch.atlas.cerebral).transform(batch.series)).float()
+R = torch.from_numpy(
+    Correlation(batch.atlas.cerebral).transform(batch.series)
+).float()
 edges = adjacency(R) * torch.from_numpy(edge_gate(affinity)).float()
 
-network = HFBrainGNN(len(affinity), torch.from_numpy(network_memberships(affinity)).float())
+network = HFBrainGNN(
+    len(affinity), torch.from_numpy(network_memberships(affinity)).float()
+)
 terms = network.loss_terms([R, edges], torch.tensor(batch.labels)).detach().numpy()
 
 # %% tags=["remove-input"]
@@ -112,7 +120,9 @@ table = pd.DataFrame(
     {"Value": terms, "Weighted": terms * [1, 0.1, 0.1]},
     ["Cross-entropy", "Focus separation", "Consistency"],
 )
-show_table(table, f"The three losses of an untrained network on {len(batch)} people.")
+show_table(
+    table, f"The three losses of an untrained network on {len(batch)} people."
+)
 
 # %% tags=["remove-cell"]
 glue(ratio=f"{0.1 * terms[2] / terms[0]:.1f}")
@@ -134,7 +144,8 @@ result = run.evaluate(["hf-braingnn", "ridge"])
 
 # %% tags=["hide-input"]
 history = pd.concat(
-    fold["history"].assign(fold=i) for i, fold in enumerate(result.details["hf-braingnn"][:5])
+    fold["history"].assign(fold=i)
+    for i, fold in enumerate(result.details["hf-braingnn"][:5])
 )
 figure, axes = plotting.panels(3, height=2.6)
 names = {
@@ -168,7 +179,9 @@ show_scores(
 
 # %% tags=["remove-cell"]
 glue(
-    validation=np.mean([fold["validation_accuracy"] for fold in result.details["hf-braingnn"]]),
+    validation=np.mean(
+        [fold["validation_accuracy"] for fold in result.details["hf-braingnn"]]
+    ),
     test=result.score("hf-braingnn", "accuracy").estimate,
 )
 
@@ -194,7 +207,10 @@ glue(
 # %% tags=["solution"]
 logits, y = torch.tensor([[0.2, 1.0], [0.5, -1.0]]), torch.tensor([1, 0])
 p = logits.softmax(dim=1)[:, 1]
-print(-(y * p.log() + (1 - y) * (1 - p).log()).mean(), torch.nn.functional.cross_entropy(logits, y))
+print(
+    -(y * p.log() + (1 - y) * (1 - p).log()).mean(),
+    torch.nn.functional.cross_entropy(logits, y),
+)
 
 # %% [markdown]
 # **2.** Find focus scores that minimise both extra losses and hold no information about anyone.

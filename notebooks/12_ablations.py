@@ -45,12 +45,16 @@ run = start(cohort, profile, device, seed)
 # %%
 lam1s = run.pick([0, 0.1, 0.5], [0, 0.01, 0.05, 0.1, 0.2, 0.5])
 lam2s = run.pick([0.1, 1.0], [0, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0])
-points = sorted({(a, b) for a in (0, 0.1) for b in lam2s} | {(a, 0.1) for a in lam1s})
+points = sorted(
+    {(a, b) for a in (0, 0.1) for b in lam2s} | {(a, 0.1) for a in lam1s}
+)
 
 rows = []
 for layer, region_kernels in {"FAR-Conv": True, "Standard-Conv": False}.items():
     for lam1, lam2 in points:
-        variant = run.variant(lam1=float(lam1), lam2=float(lam2), region_kernels=region_kernels)
+        variant = run.variant(
+            lam1=float(lam1), lam2=float(lam2), region_kernels=region_kernels
+        )
         folds = run.evaluate({layer: variant}, cv="1x5").details[layer]
         rows += [(layer, lam1, lam2, fold["validation_accuracy"]) for fold in folds]
 validation = pd.DataFrame(rows, columns=["layer", "λ₁", "λ₂", "accuracy"])
@@ -58,7 +62,10 @@ validation = pd.DataFrame(rows, columns=["layer", "λ₁", "λ₂", "accuracy"])
 # %% tags=["hide-input"]
 figure, axes = plotting.panels(3, sharey=True)
 for axis, letter, (fixed, value, varied) in zip(
-    axes, "abc", [("λ₁", 0, "λ₂"), ("λ₁", 0.1, "λ₂"), ("λ₂", 0.1, "λ₁")], strict=True
+    axes,
+    "abc",
+    [("λ₁", 0, "λ₂"), ("λ₁", 0.1, "λ₂"), ("λ₂", 0.1, "λ₁")],
+    strict=True,
 ):
     sns.pointplot(
         validation[validation[fixed] == value],
@@ -101,7 +108,10 @@ glue(
 
 # %%
 affinity = regional_affinity(run.cerebrum)
-gates = {"As published": edge_gate(affinity), "Repaired": edge_gate(affinity, standardise=True)}
+gates = {
+    "As published": edge_gate(affinity),
+    "Repaired": edge_gate(affinity, standardise=True),
+}
 
 # %% tags=["remove-input"]
 show(
@@ -114,10 +124,12 @@ show(
 # %% [markdown]
 # ## One change at a time
 #
-# All variants get the same folds and seed, and no search. The repairs were fixed before any was scored.
+# All variants get the same folds and seed, and no search. Nothing about the repairs is tuned here.
 
 # %%
-result = run.evaluate({name: run.variant(**changes) for name, changes in ABLATIONS.items()})
+result = run.evaluate(
+    {name: run.variant(**changes) for name, changes in ABLATIONS.items()}
+)
 
 # %% tags=["remove-input"]
 show_scores(
@@ -141,8 +153,12 @@ show(
 
 # %% tags=["remove-cell"]
 glue(
-    repairs=format_interval(differences.loc["repaired", "as published"], signed=True),
-    no_edges=format_interval(differences.loc["repaired, no edges", "repaired"], signed=True),
+    repairs=format_interval(
+        differences.loc["repaired", "as published"], signed=True
+    ),
+    no_edges=format_interval(
+        differences.loc["repaired, no edges", "repaired"], signed=True
+    ),
     clear=int(((changes.low > 0) | (changes.high < 0)).sum()),
 )
 

@@ -64,7 +64,9 @@ run = start(cohort, profile, device, seed)
 # on the validation part of each fold.
 
 # %% tags=["remove-input"]
-show_table(run.cohort_table(), "Table 2: the cohort. Counts, or mean ± standard deviation.")
+show_table(
+    run.cohort_table(), "Table 2: the cohort. Counts, or mean ± standard deviation."
+)
 
 # %% [markdown]
 # ## Table 3
@@ -74,7 +76,9 @@ result = run.evaluate(GRAPH_METHODS)
 
 # %% tags=["remove-input"]
 show_scores(
-    result, "Table 3: eleven classifiers.", ("accuracy", "sensitivity", "specificity", "auc", "f1")
+    result,
+    "Table 3: eleven classifiers.",
+    ("accuracy", "sensitivity", "specificity", "auc", "f1"),
 )
 
 # %% tags=["remove-cell"]
@@ -128,7 +132,9 @@ for axis, (name, folds) in zip(axes.flat, histories.items(), strict=True):
             linewidth=0.8,
         )
     axis.set(title=name)
-figure.legend(axis.lines[:2], ["training", "validation"], loc="outside upper right", ncols=2)
+figure.legend(
+    axis.lines[:2], ["training", "validation"], loc="outside upper right", ncols=2
+)
 figure.supxlabel("Epoch", size="medium")
 figure.supylabel("Loss, relative to the first epoch", size="medium")
 show(
@@ -147,24 +153,33 @@ show(
 # t_{\text{corrected}} = \frac{\bar d}{\sqrt{(1/J + n_{\text{test}}/n_{\text{train}})\, s_d^2}}.$$
 
 # %%
-correct = result.predictions.assign(correct=lambda rows: rows.label == rows.predicted)
+correct = result.predictions.assign(
+    correct=lambda rows: rows.label == rows.predicted
+)
 accuracy = correct.pivot_table("correct", ["repeat", "fold"], "method")
 d = accuracy["hf-braingnn"] - accuracy["hi-gcn"]
 
 tests = fold_t_tests(result.predictions, "hf-braingnn").set_index("other")
 if d.var() > 0:
     t = d.mean() / np.sqrt((1 / len(d) + 1 / 4) * d.var())
-    assert np.isclose(tests.p_corrected["hi-gcn"], 2 * stats.t.sf(abs(t), len(d) - 1))
+    assert np.isclose(
+        tests.p_corrected["hi-gcn"], 2 * stats.t.sf(abs(t), len(d) - 1)
+    )
 
 # %% tags=["remove-input"]
-shown = tests.set_axis(["Difference in accuracy", "p, plain", "p, corrected"], axis=1)
+shown = tests.set_axis(
+    ["Difference in accuracy", "p, plain", "p, corrected"], axis=1
+)
 show_table(
     shown.rename(index=result.label).rename_axis(None),
     f"HF-BrainGNN minus each baseline, over {len(d)} folds. No correction is made for there being ten tests.",
 )
 
 # %% tags=["remove-cell"]
-glue(plain=int((tests.p_plain < 0.05).sum()), corrected=int((tests.p_corrected < 0.05).sum()))
+glue(
+    plain=int((tests.p_plain < 0.05).sum()),
+    corrected=int((tests.p_corrected < 0.05).sum()),
+)
 
 # %% [markdown]
 # At $p < 0.05$, in either direction, the plain test passes {glue:text}`plain` of the ten differences and the corrected test

@@ -25,7 +25,16 @@ from fcnlab import biomarkers, plotting
 from fcnlab.data import simulate_cohort
 from fcnlab.evaluation import shuffle_labels
 from fcnlab.networks import Correlation, to_edges
-from fcnlab.notebook import Run, download, glue, note, reported, show, show_table, start
+from fcnlab.notebook import (
+    Run,
+    download,
+    glue,
+    note,
+    reported,
+    show,
+    show_table,
+    start,
+)
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -70,7 +79,9 @@ show(
 
 # %% tags=["hide-input"]
 figure, axes = plotting.panels(3, sharey=True)
-for axis, column in zip(axes, ["mean_focus", "difference", "selected"], strict=True):
+for axis, column in zip(
+    axes, ["mean_focus", "difference", "selected"], strict=True
+):
     axis.barh(top.region, top[column])
     axis.axvline(regions[column].mean(), color="0.2", linestyle="--", linewidth=1)
     axis.set(xlabel=names[column], ylim=(len(top) - 0.4, -0.6))
@@ -94,7 +105,9 @@ glue(
 # ## Do the folds agree?
 
 # %%
-chosen = biomarkers.top_regions_by_fold(result, "hf-braingnn")[:, :5]  # the first repeat
+chosen = biomarkers.top_regions_by_fold(result, "hf-braingnn")[
+    :, :5
+]  # the first repeat
 shared, by_chance = biomarkers.fold_overlap(chosen)
 
 # %% tags=["hide-input"]
@@ -119,12 +132,26 @@ glue(shared=f"{shared.mean():.1f}", by_chance=by_chance)
 # %% [markdown]
 # Two folds share {glue:text}`shared` of their five regions on average, where random choices would share
 # {glue:text}`by_chance`. Agreement is necessary but not enough. The folds share most of their training people and their
-# first weights, and would also agree on regions that simply stand out in every brain.
+# first weights, and would also agree on regions that simply stand out in every brain. So change
+# the seed, and nothing else.
+
+# %%
+reseeded = run.variant().set_params(classifier__seed=seed + 1)
+both = run.evaluate({"this": run.variant(), "next": reseeded}, cv="1x5")
+tens = [
+    biomarkers.region_table(both, name, run.cerebrum)[:10] for name in both.details
+]
+
+# %% tags=["remove-cell"]
+glue(across_seeds=int(tens[0].region.isin(tens[1].region).sum()))
+
+# %% [markdown]
+# The two seeds agree on {glue:text}`across_seeds` of their top ten regions.
 #
 # ## Focus and the clinical score
 #
 # The paper finds $r = -0.63$ between a person's focus on the top five regions and their {term}`MMSE`. But patients have
-# lower MMSE by definition, so anything that differs between the groups correlates with it. The test of a link to
+# lower MMSE to begin with, so anything that differs between the groups correlates with it. The test of a link to
 # severity is the correlation *within* each group. ABIDE has no MMSE; there we use the Social Responsiveness Scale (SRS).
 
 # %%
@@ -148,7 +175,9 @@ else:
     ):
         if run.cohort.private:  # means of at least five people, in place of people
             part = part.sort_values("score").drop(columns="group")
-            part = part.groupby(np.arange(len(part)) * min(len(part) // 5, 6) // len(part)).mean()
+            part = part.groupby(
+                np.arange(len(part)) * min(len(part) // 5, 6) // len(part)
+            ).mean()
         sns.regplot(
             part,
             x="score",
@@ -167,7 +196,13 @@ else:
         figure,
         f"Fig. 7: test-fold focus against {score.upper()}, with a line fitted in each group. Each dot is {dots}.",
     )
-    columns = {"people": "People", "estimate": "r", "low": "95% from", "high": "to", "p": "p"}
+    columns = {
+        "people": "People",
+        "estimate": "r",
+        "low": "95% from",
+        "high": "to",
+        "p": "p",
+    }
     show_table(
         correlations[list(columns)].rename(columns=columns),
         "The correlation over everyone, and within each group.",
@@ -186,8 +221,15 @@ named = biomarkers.reported_edges(run.cohort)
 
 # %% tags=["hide-input"]
 def show_effects(edges, people, caption):
-    error = 1.96 * np.sqrt(np.sum(1 / np.bincount(people.labels)) + edges.d**2 / (2 * len(people)))
-    label = edges.region_1 + " – " + edges.region_2 + edges.q_named.map(", q = {:.2g}".format)
+    error = 1.96 * np.sqrt(
+        np.sum(1 / np.bincount(people.labels)) + edges.d**2 / (2 * len(people))
+    )
+    label = (
+        edges.region_1
+        + " – "
+        + edges.region_2
+        + edges.q_named.map(", q = {:.2g}".format)
+    )
     metric = "Cohen's d, patients − controls"
     table = pd.DataFrame(
         {
@@ -209,7 +251,9 @@ if named.empty:
         "This atlas does not have AAL's regions, so the paper's twelve connections cannot be located."
     )
 else:
-    show_effects(named, run.cohort, "Fig. 8: the paper's named connections in this cohort.")
+    show_effects(
+        named, run.cohort, "Fig. 8: the paper's named connections in this cohort."
+    )
     download(named.drop(columns=["first", "second"]), "named_connections.csv")
 if run.cohort.truth:
     note(
@@ -223,17 +267,28 @@ if run.cohort.truth:
 
 # %%
 halves = train_test_split(
-    np.arange(len(run.cohort)), test_size=0.5, stratify=run.cohort.labels, random_state=seed
+    np.arange(len(run.cohort)),
+    test_size=0.5,
+    stratify=run.cohort.labels,
+    random_state=seed,
 )
 choosing, testing = (run.cohort.subset(half) for half in halves)
 
 model = run.variant().fit(choosing.series, choosing.labels)
-first, second = (model.features_.transform(half.series) for half in (choosing, testing))
-core = np.argsort(-model.classifier_.explain(first).focus[choosing.labels == 1].mean(axis=0))[:10]
+first, second = (
+    model.features_.transform(half.series) for half in (choosing, testing)
+)
+core = np.argsort(
+    -model.classifier_.explain(first).focus[choosing.labels == 1].mean(axis=0)
+)[:10]
 
 candidates = biomarkers.edge_table(to_edges(first), choosing.labels, run.cerebrum)
-ours = candidates[candidates["first"].isin(core) & candidates["second"].isin(core)].head(12)
-retested = biomarkers.edge_table(to_edges(second), testing.labels, run.cerebrum).loc[ours.index]
+ours = candidates[
+    candidates["first"].isin(core) & candidates["second"].isin(core)
+].head(12)
+retested = biomarkers.edge_table(
+    to_edges(second), testing.labels, run.cerebrum
+).loc[ours.index]
 retested["q_named"] = stats.false_discovery_control(retested.p)
 
 # %% tags=["remove-input"]
@@ -256,7 +311,7 @@ glue(d_chosen=ours.d.abs().mean(), d_retested=(retested.d * np.sign(ours.d)).mea
 # In the simulator, ten regions touch a planted connection. How many of a method's top ten are among them? We compare the model
 # with a t-test on edges, and with the same model trained on shuffled labels, which knows nothing about the groups.
 
-# %%
+# %% tags=["hide-input"]
 simulated = Run(simulate_cohort(), profile, device, seed)
 cohorts = {
     "true labels": simulated.cohort,
@@ -271,11 +326,19 @@ for name, labels in [
     fitted = simulated.evaluate([name], "1x5", cohorts[labels])
     table = biomarkers.region_table(fitted, name, simulated.cerebrum)
     rankings[f"{name}, {labels}: mean focus"] = table.index
-    rankings[f"{name}, {labels}: D"] = table.sort_values("difference", ascending=False).index
+    rankings[f"{name}, {labels}: D"] = table.sort_values(
+        "difference", ascending=False
+    ).index
 
-matrices = Correlation(simulated.cohort.atlas.cerebral).transform(simulated.cohort.series)
-edges = biomarkers.edge_table(to_edges(matrices), simulated.cohort.labels, simulated.cerebrum)
-rankings["t-test on edges"] = pd.unique(edges[["first", "second"]].to_numpy().ravel())
+matrices = Correlation(simulated.cohort.atlas.cerebral).transform(
+    simulated.cohort.series
+)
+edges = biomarkers.edge_table(
+    to_edges(matrices), simulated.cohort.labels, simulated.cerebrum
+)
+rankings["t-test on edges"] = pd.unique(
+    edges[["first", "second"]].to_numpy().ravel()
+)
 found = pd.Series(
     {
         name: np.isin(order[:10], simulated.cohort.truth.regions).sum()
@@ -287,19 +350,28 @@ found = pd.Series(
 figure, axis = plotting.panels(height=2.8)
 axis.bar_label(axis.barh(found.index, found), padding=3)
 axis.axvline(10 * 10 / 90, color="0.2", linestyle="--", linewidth=1)
-axis.set(xlabel="Planted regions among the top ten", xlim=(0, 10.6), ylim=(len(found) - 0.4, -0.6))
+axis.set(
+    xlabel="Planted regions among the top ten",
+    xlim=(0, 10.6),
+    ylim=(len(found) - 0.4, -0.6),
+)
 show(
     figure,
     f"Recovery of the planted regions in the simulated cohort, whichever cohort the rest of this page uses ({profile} profile). The dashed line is chance.",
 )
 
 # %% tags=["remove-cell"]
-glue(by_focus=found.iloc[0], by_d=found.iloc[1], shuffled=found.iloc[4], by_t=found.iloc[6])
+glue(
+    by_focus=found.iloc[0],
+    by_d=found.iloc[1],
+    shuffled=found.iloc[4],
+    by_t=found.iloc[6],
+)
 
 # %% [markdown]
 # By mean focus, the paper's measure, the published model finds {glue:text}`by_focus` of the ten, and by $D$ it finds
 # {glue:text}`by_d`. Trained on shuffled labels, its mean focus finds {glue:text}`shuffled`. The t-test finds
-# {glue:text}`by_t`. Whatever the shuffled model finds is owed to those regions' place in the network, not to the diagnosis.
+# {glue:text}`by_t`. Whatever the shuffled model finds is owed to chance or to those regions' place in the network.
 #
 # ## Take-aways
 #
@@ -313,12 +385,13 @@ glue(by_focus=found.iloc[0], by_d=found.iloc[1], shuffled=found.iloc[4], by_t=fo
 
 # %% tags=["solution"]
 made_up = pd.Series(
-    simulated.cohort.labels + np.random.default_rng(seed).normal(0, 0.3, len(simulated.cohort))
+    simulated.cohort.labels
+    + np.random.default_rng(seed).normal(0, 0.3, len(simulated.cohort))
 )
 print(
-    biomarkers.clinical_correlations(made_up, simulated.cohort)[["estimate", "low", "high"]].round(
-        2
-    )
+    biomarkers.clinical_correlations(made_up, simulated.cohort)[
+        ["estimate", "low", "high"]
+    ].round(2)
 )
 
 # %% [markdown]

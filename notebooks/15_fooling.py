@@ -27,7 +27,13 @@ from sklearn.model_selection import train_test_split
 
 from fcnlab import plotting
 from fcnlab.classifiers.edge_svm import BestSettingSVM, TTestSelector, edge_svm
-from fcnlab.gnn import HFBrainGNN, adjacency, edge_gate, network_memberships, regional_affinity
+from fcnlab.gnn import (
+    HFBrainGNN,
+    adjacency,
+    edge_gate,
+    network_memberships,
+    regional_affinity,
+)
 from fcnlab.gnn.trainer import Training, train
 from fcnlab.networks import (
     Correlation,
@@ -59,10 +65,17 @@ trials = []
 for trial in range(run.pick(8, 50)):
     y = np.random.default_rng([seed, trial]).permutation(np.arange(len(series)) % 2)
     trials.append(
-        (y, *train_test_split(np.arange(len(y)), test_size=0.2, stratify=y, random_state=trial))
+        (
+            y,
+            *train_test_split(
+                np.arange(len(y)), test_size=0.2, stratify=y, random_state=trial
+            ),
+        )
     )
 
-warnings.filterwarnings("ignore", "In some splits no edge passed")  # expected of noise
+warnings.filterwarnings(
+    "ignore", "In some splits no edge passed"
+)  # expected of noise
 
 
 def svm_accuracy(features, y, fit, test):
@@ -83,7 +96,9 @@ edges = to_edges(Correlation().transform(series))
 
 def select_first(y, fit, test):
     selected = TTestSelector().fit_transform(edges, y)  # sees the test labels
-    return svm_accuracy(edges, y, fit, test), svm_accuracy(selected, y, fit, test)
+    scale_and_svm = edge_svm()[1:].fit(selected[fit], y[fit])
+    leaky = scale_and_svm.score(selected[test], y[test])
+    return svm_accuracy(edges, y, fit, test), leaky
 
 
 # %% [markdown]
@@ -92,12 +107,16 @@ def select_first(y, fit, test):
 # Every cell is honest. Their maximum is not.
 
 # %%
-grid = NetworkGrid("correlation", np.linspace(0.99, 0, 11), device=device).transform(series)
+grid = NetworkGrid(
+    "correlation", np.linspace(0.99, 0, 11), device=device
+).transform(series)
 
 
 def best_cell(y, fit, test):
     honest = BestSettingSVM().fit(grid[fit], y[fit]).score(grid[test], y[test])
-    return honest, max(svm_accuracy(cell, y, fit, test) for cell in grid.swapaxes(0, 1))
+    return honest, max(
+        svm_accuracy(cell, y, fit, test) for cell in grid.swapaxes(0, 1)
+    )
 
 
 # %% [markdown]
@@ -109,7 +128,9 @@ def best_cell(y, fit, test):
 
 # %%
 def group_networks(people):
-    estimator = GroupSparseRepresentation(group_lambda(2**-1, len(people)), device=device)
+    estimator = GroupSparseRepresentation(
+        group_lambda(2**-1, len(people)), device=device
+    )
     return estimator, to_edges(estimator.fit_transform([series[i] for i in people]))
 
 
@@ -118,7 +139,9 @@ def topology_per_class(y, fit, test):
     estimator, honest[fit] = group_networks(fit)
     honest[test] = to_edges(estimator.transform([series[i] for i in test]))
     for label in (0, 1):
-        leaky[y == label] = group_networks(np.flatnonzero(y == label))[1]  # uses the test labels
+        leaky[y == label] = group_networks(np.flatnonzero(y == label))[
+            1
+        ]  # uses the test labels
     return svm_accuracy(honest, y, fit, test), svm_accuracy(leaky, y, fit, test)
 
 
@@ -126,26 +149,24 @@ def topology_per_class(y, fit, test):
 # ## 4 and 5. Pick the epoch on the test fold; compute D on everyone
 #
 # The first happens whenever the "validation" set is the test fold. The second lets test labels steer DF-Pool.
+# `network_accuracy` trains on `fit`, stops early on `stop` and scores `test`.
 
-# %%
+# %% tags=["hide-input"]
 affinity = regional_affinity(run.cerebrum)
-R = torch.from_numpy(Correlation(run.cohort.atlas.cerebral).transform(series)).float()
+R = torch.from_numpy(
+    Correlation(run.cohort.atlas.cerebral).transform(series)
+).float()
 graphs = [
     R.to(run.device),
     (adjacency(R) * torch.from_numpy(edge_gate(affinity)).float()).to(run.device),
 ]
 
 
-class LeakyPooling(HFBrainGNN):
-    def end_epoch(self, inputs, people, labels):
-        self.update_differences([inputs], self.all_labels)  # the test people's too
-
-
 def network_accuracy(kind, y, fit, stop, test):
     torch.manual_seed(seed)
-    network = kind(len(affinity), torch.from_numpy(network_memberships(affinity)).float()).to(
-        run.device
-    )
+    network = kind(
+        len(affinity), torch.from_numpy(network_memberships(affinity)).float()
+    ).to(run.device)
     network.all_labels = labels = torch.tensor(y, device=run.device)
     effort = run.pick({"max_epochs": 15}, {})
     train(
@@ -157,13 +178,20 @@ def network_accuracy(kind, y, fit, stop, test):
     return np.mean(network(*graphs).argmax(dim=1).cpu().numpy()[test] == y[test])
 
 
+# %%
+class LeakyPooling(HFBrainGNN):
+    def end_epoch(self, inputs, people, labels):
+        self.update_differences([inputs], self.all_labels)  # the test people's too
+
+
 def network_shortcuts(y, fit, test):
-    fit, stop = train_test_split(fit, test_size=0.2, stratify=y[fit], random_state=seed)
-    honest = network_accuracy(HFBrainGNN, y, fit, stop, test)
-    return (honest, network_accuracy(HFBrainGNN, y, fit, test, test)), (
-        honest,
-        network_accuracy(LeakyPooling, y, fit, stop, test),
+    fit, stop = train_test_split(
+        fit, test_size=0.2, stratify=y[fit], random_state=seed
     )
+    honest = network_accuracy(HFBrainGNN, y, fit, stop, test)
+    stopped_on_test = network_accuracy(HFBrainGNN, y, fit, test, test)
+    d_on_everyone = network_accuracy(LeakyPooling, y, fit, stop, test)
+    return (honest, stopped_on_test), (honest, d_on_everyone)
 
 
 # %% [markdown]
@@ -231,7 +259,10 @@ glue(
 
 # %%
 scatter = pd.DataFrame(
-    {n: np.array(stats.binom.interval(0.95, n, 0.7)) / n for n in (44, 137, 218, 1000)},
+    {
+        n: np.array(stats.binom.interval(0.95, n, 0.7)) / n
+        for n in (44, 137, 218, 1000)
+    },
     ["From", "To"],
 ).T
 
@@ -255,8 +286,12 @@ show_table(
 # **1.** How good is the best of 49 settings if each is an independent coin toss on 137 people? Could that alone explain 0.93?
 
 # %% tags=["solution"]
-best = np.random.default_rng(seed).binomial(137, 0.5, (10_000, 49)).max(axis=1) / 137
-print(f"{best.mean():.2f} on average, and {best.max():.2f} at most in 10,000 tries. So no.")
+best = (
+    np.random.default_rng(seed).binomial(137, 0.5, (10_000, 49)).max(axis=1) / 137
+)
+print(
+    f"{best.mean():.2f} on average, and {best.max():.2f} at most in 10,000 tries. So no."
+)
 
 # %% [markdown]
 # **2.** Does the first shortcut need brain data at all?
@@ -264,6 +299,6 @@ print(f"{best.mean():.2f} on average, and {best.max():.2f} at most in 10,000 tri
 # %% tags=["solution"]
 y, fit, test = trials[0]
 noise = np.random.default_rng(seed).normal(size=edges.shape)
-print(
-    f"accuracy on pure noise: {svm_accuracy(TTestSelector().fit_transform(noise, y), y, fit, test):.2f}"
-)
+selected = TTestSelector().fit_transform(noise, y)
+accuracy = edge_svm()[1:].fit(selected[fit], y[fit]).score(selected[test], y[test])
+print(f"accuracy on pure noise: {accuracy:.2f}")

@@ -27,7 +27,14 @@ from fcnlab.evaluation import (
     paired_differences,
     permutation_test,
 )
-from fcnlab.notebook import glue, note, show, show_beside_reference, show_scores, start
+from fcnlab.notebook import (
+    glue,
+    note,
+    show,
+    show_beside_reference,
+    show_scores,
+    start,
+)
 from fcnlab.studies import BEYOND_METHODS, CROSS_SITE_METHODS
 
 # %% tags=["parameters"]
@@ -62,7 +69,11 @@ run = start(cohort, profile, device, seed)
 
 # %%
 def possible(names):
-    return [name for name in names if run.cohort.has_signals or not run.method(name).needs_signals]
+    return [
+        name
+        for name in names
+        if run.cohort.has_signals or not run.method(name).needs_signals
+    ]
 
 
 result = run.evaluate(possible(BEYOND_METHODS))
@@ -81,8 +92,12 @@ if not run.cohort.has_signals:
 # %% tags=["remove-cell"]
 differences = paired_differences(result.predictions).set_index(["method", "other"])
 glue(
-    over_tops=format_interval(differences.loc["ho-hf-braingnn", "ho-fcn-tops"], signed=True),
-    over_hf=format_interval(differences.loc["ho-hf-braingnn", "hf-braingnn-repaired"], signed=True),
+    over_tops=format_interval(
+        differences.loc["ho-hf-braingnn", "ho-fcn-tops"], signed=True
+    ),
+    over_hf=format_interval(
+        differences.loc["ho-hf-braingnn", "hf-braingnn-repaired"], signed=True
+    ),
     confounds=format_interval(result.score("confounds")),
 )
 
@@ -147,17 +162,27 @@ show_beside_reference(across, "sites")
 
 # %%
 test = permutation_test(run.cohort, "ridge", run.pick(19, 199), **run.options)
-assert test.p_value == (1 + np.sum(test.null >= test.observed)) / (1 + len(test.null))
+assert test.p_value == (1 + np.sum(test.null >= test.observed)) / (
+    1 + len(test.null)
+)
 
 # %% tags=["hide-input"]
 figure, axis = plotting.panels(height=2.4)
 sns.histplot(
-    test.null, binwidth=0.02, binrange=(0, 1), color="0.6", label="shuffled labels", ax=axis
+    test.null,
+    binwidth=0.02,
+    binrange=(0, 1),
+    color="0.6",
+    label="shuffled labels",
+    ax=axis,
 )
 axis.axvline(test.observed, color=plotting.COLOURS[3], label="true labels")
 axis.set(xlabel="AUC of ridge", ylabel="Shuffles")
 axis.legend()
-show(figure, f"The true AUC among those of {len(test.null)} shuffles ({profile} profile).")
+show(
+    figure,
+    f"The true AUC among those of {len(test.null)} shuffles ({profile} profile).",
+)
 
 # %% tags=["remove-cell"]
 glue(p=f"{test.p_value:.3f}", floor=f"{1 / (1 + len(test.null)):.3f}")
@@ -174,9 +199,9 @@ sizes = sorted(
         for share in run.pick((0.3, 0.6, 1), (0.2, 0.4, 0.6, 0.8, 1))
     }
 )
-curve = learning_curve(run.cohort, ["ridge", "recommended"], sizes, **run.options).query(
-    "metric == 'auc'"
-)
+curve = learning_curve(
+    run.cohort, ["ridge", "recommended"], sizes, **run.options
+).query("metric == 'auc'")
 
 # %% tags=["hide-input"]
 figure, axis = plotting.panels(height=2.8)

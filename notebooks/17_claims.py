@@ -53,7 +53,12 @@ def claim(text, quantity, measured, bar=0.0, testable=True):
         verdict = "not testable on this cohort"
     else:
         verdict = "supported here" if measured.low > bar else "not supported here"
-    return text, quantity, "–" if measured is None else format_interval(measured), verdict
+    return (
+        text,
+        quantity,
+        "–" if measured is None else format_interval(measured),
+        verdict,
+    )
 
 
 patients = run.cohort.participants.group[run.cohort.labels == 1]
@@ -73,8 +78,14 @@ def span(estimate, low, high):
 
 
 def show_claims(claims, caption):
-    table = pd.DataFrame(claims, columns=["Claim", "Quantity", "This run", "Verdict"])
-    show_table(table, f"{caption} Cohort {run.cohort.name}, {profile} profile.", index=False)
+    table = pd.DataFrame(
+        claims, columns=["Claim", "Quantity", "This run", "Verdict"]
+    )
+    show_table(
+        table,
+        f"{caption} Cohort {run.cohort.name}, {profile} profile.",
+        index=False,
+    )
     return int((table.Verdict == "supported here").sum()), int(
         (table.Verdict != "not testable on this cohort").sum()
     )
@@ -89,12 +100,17 @@ cells = sweep(run.loo_cohort, run.method("ho-fcn-tops").features)
 by_size = embedding_sweep(run.loo_cohort, run.embedding_grid()).pivot_table(
     "correct", "person", "m"
 )
-by_first, by_second = (cells.pivot_table("correct", "person", lam) for lam in ("first", "second"))
+by_first, by_second = (
+    cells.pivot_table("correct", "person", lam) for lam in ("first", "second")
+)
 paper_size = min(by_size, key=lambda m: abs(m / len(run.cohort.atlas) - 80 / 116))
 edges, by_chance = biomarkers.discriminative_edges(run.cohort, seed, device)
 excess = (edges.p < 0.0005).sum() - by_chance
 in_memory_system = (
-    edges.head(10)[["region_1", "region_2"]].sum(axis=1).str.contains("Hippocamp|Temporal").sum()
+    edges.head(10)[["region_1", "region_2"]]
+    .sum(axis=1)
+    .str.contains("Hippocamp|Temporal")
+    .sum()
 )
 is_aal = "Hippocampus_L" in run.cohort.atlas.names
 tops_accuracy, all_metrics = (
@@ -124,14 +140,16 @@ tops_claims = [
         "It beats all five baselines on all seven metrics",
         "Least sure lead",
         least(
-            lead(networks, "ho-fcn-tops", NETWORK_METHODS, metric) for metric in sorted(all_metrics)
+            lead(networks, "ho-fcn-tops", NETWORK_METHODS, metric)
+            for metric in sorted(all_metrics)
         ),
     ),
     claim(
         "The embedding beats plain second-order SR",
         "Least sure lead of COPE and Tops over SR+SR and GSR+SR",
         least(
-            lead(networks, method, ["sr-sr", "gsr-sr"]) for method in ("ho-fcn-cope", "ho-fcn-tops")
+            lead(networks, method, ["sr-sr", "gsr-sr"])
+            for method in ("ho-fcn-cope", "ho-fcn-tops")
         ),
     ),
     claim(
@@ -142,7 +160,11 @@ tops_claims = [
     claim(
         "Accuracy peaks at m = 80 of 116",
         "Least sure lead over another size",
-        least(mean_interval(by_size[paper_size] - by_size[m]) for m in by_size if m != paper_size),
+        least(
+            mean_interval(by_size[paper_size] - by_size[m])
+            for m in by_size
+            if m != paper_size
+        ),
     ),
     claim(
         "A larger λ₁ is better",
@@ -162,13 +184,16 @@ tops_claims = [
     claim(
         "The top edges involve the hippocampus and temporal lobe",
         "Share of the top ten; supported above one half",
-        mean_interval(pd.Series(np.arange(10) < in_memory_system)) if is_aal else None,
+        mean_interval(pd.Series(np.arange(10) < in_memory_system))
+        if is_aal
+        else None,
         0.5,
         is_mci,
     ),
 ]
 tops_count = show_claims(
-    tops_claims, "The claims of Ho-FCN_Tops, under its transductive leave-one-out protocol."
+    tops_claims,
+    "The claims of Ho-FCN_Tops, under its transductive leave-one-out protocol.",
 )
 
 # %% [markdown]
@@ -176,7 +201,9 @@ tops_count = show_claims(
 
 # %% tags=["hide-input"]
 graphs = run.evaluate(GRAPH_METHODS)
-parts = run.evaluate({name: run.variant(**changes) for name, changes in ABLATIONS.items()})
+parts = run.evaluate(
+    {name: run.variant(**changes) for name, changes in ABLATIONS.items()}
+)
 layers = run.evaluate(
     {"far": run.variant(), "standard": run.variant(region_kernels=False)}, cv="1x5"
 )
@@ -195,7 +222,10 @@ if not clinical.empty and clinical.score.iloc[0] == "mmse":
     with_mmse = span(-r.estimate, -r.high, -r.low)
 named, weakening = biomarkers.reported_edges(run.cohort), None
 if len(named):
-    d, error = -named.d.max(), 1.96 * np.sqrt(np.sum(1 / np.bincount(run.cohort.labels)))
+    d, error = (
+        -named.d.max(),
+        1.96 * np.sqrt(np.sum(1 / np.bincount(run.cohort.labels))),
+    )
     weakening = span(d, d - error, d + error)
 
 hf_claims = [
@@ -222,7 +252,9 @@ hf_claims = [
         least(lead(graphs, name, flat) for name in gnns),
     ),
     claim(
-        "FAR-Conv beats Standard-Conv", "Lead in test accuracy", lead(layers, "far", ["standard"])
+        "FAR-Conv beats Standard-Conv",
+        "Lead in test accuracy",
+        lead(layers, "far", ["standard"]),
     ),
     *(
         claim(
@@ -245,7 +277,9 @@ hf_claims = [
     claim(
         "They are the hippocampus and default mode hubs",
         "Share of the paper's ten in our ten; supported above chance",
-        mean_interval(regions.region.head(10).isin(reported.HF_REGIONS)) if is_aal else None,
+        mean_interval(regions.region.head(10).isin(reported.HF_REGIONS))
+        if is_aal
+        else None,
         10 / len(regions),
         is_mci,
     ),
@@ -282,9 +316,13 @@ glue(tops="{} of {}".format(*tops_count), hf="{} of {}".format(*hf_count))
 table, P, N = reported.HF_TABLE_3, reported.HF_PATIENTS, reported.HF_CONTROLS
 tp, tn = P * table.sensitivity, N * table.specificity
 
-implied = pd.DataFrame({"accuracy": (tp + tn) / (P + N), "f1": 2 * tp / (tp + P + N - tn)})
+implied = pd.DataFrame(
+    {"accuracy": (tp + tn) / (P + N), "f1": 2 * tp / (tp + P + N - tn)}
+)
 gap = 100 * (table.accuracy - implied.accuracy)
-outside = (table.accuracy - table.sensitivity) * (table.accuracy - table.specificity) > 0
+outside = (table.accuracy - table.sensitivity) * (
+    table.accuracy - table.specificity
+) > 0
 
 # %% tags=["remove-input"]
 check = {
@@ -309,8 +347,8 @@ glue(
 # %% [markdown]
 # For HF-BrainGNN itself the gap in accuracy is {glue:text}`own_gap` points, which averaging over folds of unequal make-up could explain. For
 # {glue:text}`large` of the baselines it exceeds three points, and reaches {glue:text}`largest`. For {glue:text}`outside`, the accuracy lies outside the
-# range between sensitivity and specificity, which no ratio of patients to controls allows in one set of predictions. We cannot tell why, and
-# slips in copying a table are common. Most of the gaps favour the baselines, not the paper's method. What follows is only that the table's columns cannot
+# range between sensitivity and specificity, which no ratio of patients to controls allows in one set of predictions. We cannot tell why.
+# Most of the gaps favour the baselines, not the paper's method. What follows is only that the table's columns cannot
 # all describe the same predictions on these 218 people.
 #
 # ## Take-aways

@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from fcnlab.classifiers.labels import encode_labels
+from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
 from fcnlab.data import check_scans
 from fcnlab.networks.correlation import Series
 
@@ -29,8 +29,8 @@ def patient_scores(estimator: Any, data: Any, participants: pd.DataFrame | None)
     return np.asarray(estimator.predict(data, **extra), dtype=float) - 0.5
 
 
-class Method(ClassifierMixin, BaseEstimator):
-    """Features of each scan, then a classifier. :func:`make_method` builds the named ones.
+class Method(BinaryClassifier):
+    """Features of each scan, then a classifier. ``make_method`` builds the named ones.
 
     Parameters
     ----------
@@ -87,8 +87,3 @@ class Method(ClassifierMixin, BaseEstimator):
         if self.features_ is not None:
             data = self.features_.transform(data)
         return patient_scores(self.classifier_, data, participants)
-
-    def predict(self, series: Series, participants: pd.DataFrame | None = None) -> np.ndarray:
-        """Each person's class."""
-        is_patient = self.decision_function(series, participants) > 0
-        return self.classes_[is_patient.astype(int)]

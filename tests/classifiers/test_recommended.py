@@ -161,7 +161,7 @@ def test_unusable_input_is_refused_with_the_reason():
     model = RecommendedClassifier()
     with pytest.raises(NotFittedError):
         model.predict(series)
-    with pytest.raises(InputError, match="at least two"):
+    with pytest.raises(InputError, match="at least 2 people"):
         model.fit(series, np.arange(40) == 0)
     model.fit(series, labels)
     with pytest.raises(InputError, match="needs time series"):

@@ -51,7 +51,7 @@ def publish(notebooks: dict[str, str], run: dict[str, Any], out: Path) -> None:
         result = subprocess.run(
             [sys.executable, "-c", command, "build", ".", "-W", "-n", "--keep-going", "-q"],
             cwd=staging,
-            env=os.environ | {"FCNLAB_STAMP": stamp},
+            env=os.environ | {"FCNLAB_STAMP": stamp, "NO_COLOR": "1"},
             capture_output=True,
             text=True,
         )

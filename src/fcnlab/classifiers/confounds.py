@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -14,14 +13,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.classifiers.labels import encode_labels
+from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
 from fcnlab.errors import InputError
 
 CATEGORIES = ["site", "sex"]
 NUMBERS = ["age", "mean_fd"]
 
 
-class ConfoundClassifier(ClassifierMixin, BaseEstimator):
+class ConfoundClassifier(BinaryClassifier):
     """Logistic regression on whichever of site, sex, age and head motion are known.
 
     An imaging method that does not beat this may have learned no more than it. Knowing none of
@@ -53,11 +52,6 @@ class ConfoundClassifier(ClassifierMixin, BaseEstimator):
         """The log-odds of being a patient."""
         check_is_fitted(self)
         return self.model_.decision_function(self._table(len(series), participants))
-
-    def predict(self, series: Sized, participants: pd.DataFrame | None = None) -> np.ndarray:
-        """Each person's class."""
-        is_patient = self.decision_function(series, participants) > 0
-        return self.classes_[is_patient.astype(int)]
 
     def _table(self, n_people: int, participants: pd.DataFrame | None) -> pd.DataFrame:
         table = pd.DataFrame(index=range(n_people)) if participants is None else participants

@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fcnlab.classifiers.labels import encode_labels
+from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
 from fcnlab.classifiers.leave_out import (
     NO_EDGE_PASSED,
     P_THRESHOLD,
@@ -69,7 +69,7 @@ def edge_svm() -> Pipeline:
     return make_pipeline(TTestSelector(), MinMaxScaler((-1, 1)), SVC(kernel="linear", C=1))
 
 
-class BestSettingSVM(ClassifierMixin, BaseEstimator):
+class BestSettingSVM(BinaryClassifier):
     """:func:`edge_svm` on the setting with the best leave-one-out accuracy in the training data.
 
     Takes features of shape (people, settings, edges). Ties go to the earliest setting, and a
@@ -97,8 +97,3 @@ class BestSettingSVM(ClassifierMixin, BaseEstimator):
         """The SVM's score; above zero means patient."""
         check_is_fitted(self)
         return self.svm_.decision_function(features[:, self.setting_])
-
-    def predict(self, features: np.ndarray) -> np.ndarray:
-        """Each person's class."""
-        is_patient = self.decision_function(features) > 0
-        return self.classes_[is_patient.astype(int)]

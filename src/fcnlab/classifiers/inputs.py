@@ -1,9 +1,8 @@
-"""What the classifiers do to scans and labels before using them."""
+"""What the classifiers do to scans before using them."""
 
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fcnlab.data import CorrelationMatrix, check_scans, flat_regions
 from fcnlab.errors import InputError
@@ -28,13 +27,3 @@ def usable_scans(
         if flat_regions(scan).all():
             raise InputError(f"Person {person} has no signal in any region. Leave them out.")
     return scans
-
-
-def check_labels(labels: ArrayLike, people: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the two classes in order, and each person's index (0 or 1) among them."""
-    if np.shape(labels) != (people,):
-        raise InputError(f"Expected {people} labels, one per scan, got shape {np.shape(labels)}.")
-    classes, indices = np.unique(np.asarray(labels), return_inverse=True)
-    if len(classes) != 2:
-        raise InputError(f"Expected two classes to train on, got {classes.tolist()}.")
-    return classes, indices

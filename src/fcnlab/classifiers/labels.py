@@ -1,7 +1,10 @@
 """Labels of a two-group study."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fcnlab.errors import InputError
 
@@ -16,3 +19,12 @@ def encode_labels(y: ArrayLike, n_people: int, fewest: int = 1) -> tuple[np.ndar
     if counts.min() < fewest:
         raise InputError(f"Each class needs at least {fewest} people, got {counts.min()}.")
     return classes, labels
+
+
+class BinaryClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier whose ``decision_function`` is above zero for a patient."""
+
+    def predict(self, people: Any, *args: Any, **kwargs: Any) -> np.ndarray:
+        """Each person's class. Takes the arguments of ``decision_function``."""
+        is_patient = self.decision_function(people, *args, **kwargs) > 0
+        return self.classes_[is_patient.astype(int)]

@@ -5,22 +5,21 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.classifiers import views
 from fcnlab.classifiers.adaptive_ridge import adaptive_ridge, held_out_scores
 from fcnlab.classifiers.embedding import BoundedEmbedding, Embedding, TangentEmbedding
-from fcnlab.classifiers.inputs import check_labels, usable_scans
+from fcnlab.classifiers.inputs import usable_scans
+from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
 from fcnlab.data import CorrelationMatrix
-from fcnlab.errors import InputError
 
 INNER_FOLDS = 5
 #: Each view's weight before its held-out evidence is seen.
 PRIORS = {"broadband": 1.0, "slow": 0.5, "phase": 0.5, "amplitude": 0.5, "pearson": 1.0}
 
 
-class RecommendedClassifier(ClassifierMixin, BaseEstimator):
+class RecommendedClassifier(BinaryClassifier):
     r"""Ridge models of broadband and slow connectivity, phase leads and amplitudes.
 
     Each view :math:`k` gives features :math:`x_k` and ridge weights :math:`w_k`. The score is
@@ -52,9 +51,7 @@ class RecommendedClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, series: Iterable[np.ndarray], labels: ArrayLike) -> Self:
         """Fit on one (time, regions) array and one label per person."""
         scans = usable_scans(series)
-        classes, is_patient = check_labels(labels, len(scans))
-        if np.bincount(is_patient).min() < 2:
-            raise InputError("Each class needs at least two people to train on, but one has one.")
+        classes, is_patient = encode_labels(labels, len(scans), fewest=2)
         self.classes_, self.n_features_in_ = classes, scans[0].shape[1]
         self.embeddings_ = _embeddings(scans)
         self.coefs_, self.view_correlations_, self.intercept_ = {}, {}, 0.0
@@ -85,11 +82,6 @@ class RecommendedClassifier(ClassifierMixin, BaseEstimator):
         for name, embedding in self.embeddings_.items():
             scores += embedding.transform(scans) @ self.coefs_[name]
         return scores
-
-    def predict(self, series: Iterable[np.ndarray]) -> np.ndarray:
-        """``classes_[1]`` where the score is positive, shape (people,)."""
-        is_patient = self.decision_function(series) > 0
-        return self.classes_[is_patient.astype(int)]
 
 
 def _embeddings(scans: list[np.ndarray]) -> dict[str, Embedding]:

@@ -5,18 +5,18 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.classifiers.inputs import check_labels, standardise, usable_scans
+from fcnlab.classifiers.inputs import standardise, usable_scans
+from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
 from fcnlab.classifiers.spd import geometric_mean, inverse_root, tangent_vectors
 
 #: Keeps a degenerate scan invertible; far below the shrinkage of any real one.
 MIN_SHRINKAGE = 1e-6
 
 
-class TangentClassifier(ClassifierMixin, BaseEstimator):
+class TangentClassifier(BinaryClassifier):
     r"""nilearn's tangent embedding of standardised signals, with L2 logistic regression.
 
     With :math:`\Sigma_s` the Ledoit-Wolf covariance of person :math:`s` and :math:`G` the
@@ -49,7 +49,7 @@ class TangentClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, series: Iterable[np.ndarray], labels: ArrayLike) -> Self:
         """Fit on one (time, regions) array and one label per person."""
         covariances = _covariances(series)
-        self.classes_, is_patient = check_labels(labels, len(covariances))
+        self.classes_, is_patient = encode_labels(labels, len(covariances))
         self.mean_, features = geometric_mean(covariances)
         self.logistic_ = LogisticRegression(C=self.C, tol=1e-6, max_iter=1000)
         self.logistic_.fit(features, is_patient)
@@ -61,11 +61,6 @@ class TangentClassifier(ClassifierMixin, BaseEstimator):
         covariances = _covariances(series, len(self.mean_))
         features = tangent_vectors(covariances, inverse_root(self.mean_))
         return self.logistic_.decision_function(features)
-
-    def predict(self, series: Iterable[np.ndarray]) -> np.ndarray:
-        """``classes_[1]`` where the score is positive, shape (people,)."""
-        is_patient = self.decision_function(series) > 0
-        return self.classes_[is_patient.astype(int)]
 
 
 def _covariances(series: Iterable[np.ndarray], regions: int | None = None) -> list[np.ndarray]:

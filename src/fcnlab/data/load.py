@@ -46,7 +46,7 @@ def load_cohort(
 
     Raises
     ------
-    InputError
+    fcnlab.errors.InputError
         Listing every problem that stops the folder from being read.
     """
     keywords = {

@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from fcnlab.cache import keep, recall
 from fcnlab.classifiers.edge_svm import BestSettingSVM
+from fcnlab.classifiers.labels import BinaryClassifier
 from fcnlab.data import Cohort, check_scans
 from fcnlab.device import resolve_device
 from fcnlab.evaluation.cluster import active_client, on_cluster
@@ -162,7 +163,7 @@ def _fit_one(
 
 def _score(model: Any, test: Any, people: pd.DataFrame | None, caught: list) -> FoldResult:
     scores = patient_scores(model, test, people)
-    if type(model).__module__.startswith("fcnlab."):
+    if isinstance(model, BinaryClassifier):
         predicted = scores > 0
     else:
         predicted = model.predict(test, **participant_arguments(model, people))

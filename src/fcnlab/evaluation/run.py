@@ -45,9 +45,9 @@ def evaluate(
     cohort : Cohort
     methods : dict or list
         Names mapped to scikit-learn classifiers of time series, or just names: those of
-        :func:`make_method`, or ``module:factory`` for a function that returns a classifier. A
-        factory is given ``atlas`` and ``seed`` if it has such parameters. Only the library's own
-        methods are cached.
+        ``make_method``, or ``module:factory`` for a function that returns a classifier. A factory
+        is given ``atlas`` and ``seed`` if it has such parameters. Only the library's own methods
+        are cached.
     cv : str
         ``"RxK"``, ``"loo"`` or ``"site"``; see :func:`make_splits`.
     seed : int

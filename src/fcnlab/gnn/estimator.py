@@ -11,12 +11,11 @@ import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import ParameterGrid, StratifiedShuffleSplit
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from fcnlab.classifiers.labels import encode_labels
+from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
 from fcnlab.device import resolve_device
 from fcnlab.gnn.graphs import as_tensor
 from fcnlab.gnn.network import Inputs, Network
@@ -34,7 +33,7 @@ def validation_split(seed: int) -> StratifiedShuffleSplit:
 
 # A dataclass writes the constructor that scikit-learn asks for: one that only stores arguments.
 @dataclass(repr=False, eq=False, kw_only=True)
-class NeuralClassifier(ClassifierMixin, BaseEstimator):
+class NeuralClassifier(BinaryClassifier):
     """Train a network on correlation matrices, of shape (people, regions, regions).
 
     Parameters
@@ -93,12 +92,6 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         self._fit_folds([self], inputs, y, [np.arange(len(inputs[0]))])
         return self
 
-    def fit_folds(self, matrices: Any, y: ArrayLike, folds: Sequence[np.ndarray]) -> list[Self]:
-        """A clone fitted on each set of people. On a GPU they train as one stacked model."""
-        models = [clone(self) for _ in folds]
-        self._fit_folds(models, self._read(matrices, None), y, folds)
-        return models
-
     def decision_function(self, matrices: Any) -> np.ndarray:
         """The log-odds of being a patient."""
         logits = torch.cat(self._apply(matrices, "forward"))
@@ -108,11 +101,6 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         """Eq. 16: shape (people, 2)."""
         scores = self.decision_function(matrices, **participants)
         return expit(np.column_stack([-scores, scores]))
-
-    def predict(self, matrices: Any, **participants: pd.DataFrame | None) -> np.ndarray:
-        """Each person's class."""
-        is_patient = self.decision_function(matrices, **participants) > 0
-        return self.classes_[is_patient.astype(int)]
 
     def _apply(self, matrices: Any, method: str) -> list[Any]:
         """The results of one of the network's methods, batch by batch."""

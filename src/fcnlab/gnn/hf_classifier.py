@@ -1,10 +1,13 @@
 """HF-BrainGNN as a scikit-learn classifier."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from fcnlab.data import Atlas, load_atlas
 from fcnlab.gnn.affinity import edge_gate, network_memberships, regional_affinity
@@ -83,6 +86,12 @@ class HFBrainGNNClassifier(NeuralClassifier):
         *("atlas", "density", "region_kernels", "standardise_gate"),
         *("average_neighbours", "differential"),
     )
+
+    def fit_folds(self, matrices: Any, y: ArrayLike, folds: Sequence[np.ndarray]) -> list[Self]:
+        """A clone fitted on each set of people. On a GPU they train as one stacked model."""
+        models = [clone(self) for _ in folds]
+        self._fit_folds(models, self._read(matrices, None), y, folds)
+        return models
 
     def explain(self, matrices: Any) -> Explanation:
         """The focus scores and selections for these people. Takes no label."""

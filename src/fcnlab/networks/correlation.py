@@ -1,7 +1,7 @@
 """Pearson correlation networks (Ho-FCN_Tops Eqs. 1-3), and the edge vectors of any network."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -74,8 +74,11 @@ def keep_strongest(networks: Tensor, share: float) -> Tensor:
 class StatelessTransformer(TransformerMixin, BaseEstimator):
     """A transformer that treats each person alone, and so has nothing to learn."""
 
-    def fit(self, series: Series, y: ArrayLike | None = None) -> Any:
-        """Do nothing; ``transform`` validates its input."""
+    _takes: ClassVar[Literal["series", "matrices"]] = "series"
+
+    def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
+        """Only validate the input."""
+        check_scans(series, self._takes)
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -106,6 +109,8 @@ class Correlation(StatelessTransformer):
 
 class Edges(StatelessTransformer):
     """Each edge of a symmetric network once, as a feature vector."""
+
+    _takes = "matrices"
 
     def transform(self, networks: Series) -> np.ndarray:
         """(people, regions, regions) to (people, edges)."""

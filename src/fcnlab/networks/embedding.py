@@ -13,6 +13,15 @@ def cope_spectrum(networks: Tensor) -> tuple[Tensor, Tensor]:
     return torch.linalg.eigh(residual @ residual.mT)
 
 
+def check_embedding_size(n_components: int, regions: int) -> None:
+    """With as many dimensions as regions, every high-order network would be empty."""
+    if not 0 < n_components < regions:
+        raise ValueError(
+            f"n_components must be between 1 and {regions - 1} for {regions} regions, "
+            f"got {n_components}."
+        )
+
+
 def embedding_gram(networks: Tensor, n_components: int) -> Tensor:
     r""":math:`E^\top E` of the correlation-preserving embedding (Ho-FCN_Tops Eqs. 7-9).
 
@@ -34,11 +43,7 @@ def embedding_gram(networks: Tensor, n_components: int) -> Tensor:
     Tensor of float64, shape (people, p, p)
     """
     regions = networks.shape[-1]
-    if not 0 < n_components < regions:
-        raise ValueError(
-            f"n_components must be between 1 and {regions - 1} for {regions} regions, "
-            f"got {n_components}."
-        )
+    check_embedding_size(n_components, regions)
     values, vectors = cope_spectrum(networks)
     gap = values - values[:, n_components - 1, None]
     below, tied = (gap < -TIE).double(), (gap.abs() <= TIE).double()

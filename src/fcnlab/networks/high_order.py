@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.device import resolve_device
 from fcnlab.networks.correlation import Series, symmetrise
-from fcnlab.networks.embedding import embedding_gram
+from fcnlab.networks.embedding import check_embedding_size, embedding_gram
 from fcnlab.networks.group_sparse import GroupSparseRepresentation
 from fcnlab.networks.solver import MAX_ITER, TOL
 from fcnlab.networks.sparse import sparse_weights
@@ -59,6 +59,7 @@ class HoFCNTops(TransformerMixin, BaseEstimator):
         """Find the shared topology. Labels are ignored."""
         low_order = GroupSparseRepresentation(self.lam1, self.tol, self.max_iter, self.device)
         self.low_order_ = low_order.fit(series)
+        check_embedding_size(self.n_components, len(low_order.group_norms_))
         return self
 
     def transform(self, series: Series) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Outputs that look the same in a live notebook and on the site. All text is escaped."""
 
 import io
+import re
 from base64 import b64encode
 from collections.abc import Mapping
 from html import escape
@@ -36,6 +37,7 @@ def show_html(markup: str, caption: str) -> None:
 def show_table(table: pd.DataFrame, caption: str, index: bool = True) -> None:
     """A table and its caption; numbers get three significant digits."""
     markup = table.to_html(index=index, border=0, na_rep="–", float_format="{:.3g}".format)
+    markup = re.sub(r"(\[[-+\d.]+,) ", r"\1&nbsp;", markup)  # An interval stays on one line.
     show_html(f'<div class="scrolling">{markup}</div>', caption)
 
 

@@ -48,7 +48,8 @@ def show_beside_reference(
         name: f"{name} (transductive)" if "transductive" in method["marks"] else name
         for name, method in record["methods"].items()
     }
-    show_table(pd.DataFrame(columns).reindex(list(labels)).rename(index=labels), " ".join(caption))
+    rows = pd.DataFrame(columns).reindex(list(labels)).rename(index=labels).rename_axis(None)
+    show_table(rows, " ".join(caption))
 
 
 def _columns(source: str, metrics: pd.DataFrame) -> dict[tuple[str, str], Any]:

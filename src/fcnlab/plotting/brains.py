@@ -25,7 +25,7 @@ def brain_edges(edges: pd.DataFrame, atlas: Atlas) -> Figure:
     colours, legend = _network_colours(atlas)
     plot_connectome(
         _matrix(edges, atlas), atlas.coordinates, node_color=colours, node_size=18,
-        edge_cmap=DIVERGING, edge_kwargs={"linewidth": 1.5}, colorbar=not edges.empty,
+        edge_cmap=DIVERGING, edge_kwargs={"linewidth": 1.5}, colorbar=False,
         figure=figure, axes=(0, 0.16, 1, 0.84),
     )  # fmt: skip
     figure.legend(*legend, loc="lower center", ncols=4)
@@ -49,7 +49,8 @@ def brain_3d(edges: pd.DataFrame, atlas: Atlas) -> str:
     if edges.empty:
         view = view_markers(atlas.coordinates, marker_size=4)
     else:
-        names = [escape(name) for name in atlas.names]
+        ends = edges[["first", "second"]].to_numpy()
+        names = [escape(name) if i in ends else "" for i, name in enumerate(atlas.names)]
         view = view_connectome(
             _matrix(edges, atlas), atlas.coordinates, edge_cmap=DIVERGING, node_labels=names
         )

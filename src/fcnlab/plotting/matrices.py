@@ -30,4 +30,5 @@ def matrices(
         axis.spines[:].set_visible(True)
         axis.label_outer()
     figure.colorbar(image, ax=axes, label=label, shrink=0.8, aspect=20 * rows)
+    figure.set_layout_engine("compressed")
     return figure

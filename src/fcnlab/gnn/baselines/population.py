@@ -1,6 +1,5 @@
 """What the two population models share: a graph whose nodes are people."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -8,7 +7,6 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
@@ -112,10 +110,6 @@ class PopulationClassifier(NeuralClassifier):
         self._fit_folds([self], [torch.as_tensor(everyone)], y, [everyone])
         self.network_.attach([], torch.empty(0))
         return self
-
-    def fit_folds(self, matrices: Any, y: ArrayLike, folds: Sequence[np.ndarray]) -> list[Self]:
-        """A clone fitted on each set of people, each with its own graph."""
-        return [clone(self).fit(np.asarray(matrices)[fold], np.asarray(y)[fold]) for fold in folds]
 
     def decision_function(
         self, matrices: Any, participants: pd.DataFrame | None = None

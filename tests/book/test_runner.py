@@ -1,0 +1,114 @@
+"""The runner, on a book of two tiny chapters."""
+
+import json
+import shutil
+
+import pytest
+
+from fcnlab.book import build, site, sources
+from fcnlab.errors import BuildError, InputError
+
+HEADER = """\
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# # A chapter
+
+# %% tags=["parameters"]
+cohort = "simulated"
+profile = "quick"
+device = "auto"
+seed = 0
+
+# %%
+"""
+PARAMETERS = {"cohort": "simulated", "profile": "quick", "device": "cpu", "seed": 7}
+RUN = {"private": False}
+
+
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    root = tmp_path / "book"
+    (root / "book").mkdir(parents=True)
+    (root / "notebooks").mkdir()
+    (root / "book/index.md").write_text("# Front\n")
+    (root / "_config.yml").write_text(
+        'only_build_toc_files: true\nexecute: {execute_notebooks: "off"}\n'
+    )
+    (root / "_toc.yml").write_text(
+        "format: jb-book\nroot: book/index\nchapters:\n- glob: book/chapters/*\n"
+    )
+    (root / "notebooks/01_one.py").write_text(HEADER + "print(f'seed is {seed}')\n")
+    (root / "notebooks/02_two.py").write_text(
+        HEADER + "import sys\nprint('log', 'line', file=sys.stderr)\n"
+    )
+    for module in (build, site, sources):
+        monkeypatch.setattr(module, "source_root", lambda: root)
+    return root
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_builds_in_part_and_in_whole_and_survives_failures(book, tmp_path, toy_cohort, capsys):
+    out, cohort = tmp_path / "site", toy_cohort()
+    build.build_book(cohort, PARAMETERS, out, only=["1"])
+    assert "seed is 7" in (out / "book/chapters/01_one.html").read_text()
+    assert "Not run in this build" in (out / "book/chapters/02_two.html").read_text()
+
+    build.build_book(cohort, PARAMETERS, out)
+    messages = capsys.readouterr().err
+    assert "Running 1 of 2" in messages.split("Done")[1]
+    assert "log line" in messages
+    assert "log line" not in (out / "_sources/book/chapters/02_two.ipynb").read_text()
+    good = contents(out)
+
+    for other in ((cohort, PARAMETERS | {"profile": "full"}), (toy_cohort(seed=1), PARAMETERS)):
+        with pytest.raises(InputError, match="never mixes"):
+            build.build_book(*other, out, only=["two"])
+    (book / "notebooks/02_two.py").write_text(HEADER + "x = 1\n\n# %%\n1 / 0\n")
+    with pytest.raises(BuildError, match=r"(?s)02_two failed in cell 4.*1 / 0.*ZeroDivisionError"):
+        build.build_book(cohort, PARAMETERS, out)
+    (book / "notebooks/02_two.py").write_text(
+        HEADER + "x = 1\n\n# %% [markdown]\n# {doc}`nowhere`\n"
+    )
+    with pytest.raises(BuildError, match="nowhere"):
+        build.build_book(cohort, PARAMETERS, out)
+    assert contents(out) == good
+
+
+def test_a_chapter_must_declare_every_parameter(book, tmp_path, toy_cohort):
+    (book / "notebooks/01_one.py").write_text(HEADER.replace("seed = 0", ""))
+    with pytest.raises(BuildError, match="sets seed"):
+        build.build_book(toy_cohort(), PARAMETERS, tmp_path / "site", only=["one"])
+    with pytest.raises(InputError, match="01_one, 02_two"):
+        sources.find_chapter("three")
+
+
+def test_publishing_deletes_only_what_it_wrote(tmp_path):
+    def built(*names):
+        shutil.rmtree(folder := tmp_path / "built", ignore_errors=True)
+        folder.mkdir()
+        for name in names:
+            (folder / name).write_text("ours")
+        return folder
+
+    out, outside = tmp_path / "site", tmp_path / "outside.txt"
+    site.replace_site(built("old.html", "index.html"), RUN, out)
+    for path in (out / "notes.html", outside):
+        path.write_text("theirs")
+    manifest = json.loads((out / site.MANIFEST).read_text())
+    (out / site.MANIFEST).write_text(
+        json.dumps(manifest | {"files": [*manifest["files"], "../outside.txt"]})
+    )
+    site.replace_site(built("index.html"), RUN, out)
+    assert sorted(path.name for path in out.glob("*.html")) == ["index.html", "notes.html"]
+    with pytest.raises(InputError, match=r"notes\.html"):
+        site.replace_site(built("notes.html"), RUN, out)
+    assert (out / "notes.html").read_text() == outside.read_text() == "theirs"
+    with pytest.raises(InputError, match="other than an fcnlab site"):
+        site.read_manifest(tmp_path)

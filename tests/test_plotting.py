@@ -1,0 +1,22 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+from fcnlab import load_atlas, plotting
+
+
+@pytest.mark.parametrize("count", [0, 10, 300])
+def test_edge_figures_cope_with_none_and_with_hundreds(count):
+    atlas, rng = load_atlas("aal116"), np.random.default_rng(0)
+    first, second = rng.permutation(np.transpose(np.triu_indices(116, 1)))[:count].T
+    edges = pd.DataFrame({"first": first, "second": second, "weight": rng.normal(size=count)})
+    circle = plotting.edge_circle(edges, atlas)
+    widths = [arc.get_linewidth() for arc in circle.axes[0].patches]
+    assert np.argsort(widths).tolist() == np.argsort(edges.weight.abs().to_numpy()).tolist()
+    if count == 10:
+        assert {text.get_text() for text in circle.axes[0].texts} == set(
+            atlas.names[[*first, *second]]
+        )
+    assert plotting.brain_3d(edges, atlas).startswith("<iframe")
+    plt.close(circle)
