@@ -158,7 +158,7 @@ def _extreme(extremes: np.ndarray, edge: int, a: float, b: float) -> float:
     return extremes[edge, 2] if extremes[edge, 1] == other else extremes[edge, 1]
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)  # Not cached: numba would not notice a change to the solver's file.
 def _inner_errors(
     selection: tuple,
     columns: np.ndarray,

@@ -110,11 +110,10 @@ def _compute(
 def _fit_all(
     classifier: Any, features: Any, data: Any, cohort: Cohort, splits: list[Split], n_jobs: int
 ) -> Iterator[FoldResult]:
-    people = cohort.participants
     devices = [getattr(part, "device", "cpu") for part in (classifier, features)]
     on_gpu = "cuda" in devices or ("auto" in devices and resolve_device("auto").type == "cuda")
     # The test people come without their labels, and without the column that holds them.
-    known = people.drop(columns="group", errors="ignore")
+    known = cohort.participants.drop(columns="group", errors="ignore")
     tasks = [
         partial(_fit_one, classifier, features, split, cohort.labels[split.train], known)
         for split in splits
