@@ -45,6 +45,10 @@ run = start(cohort, profile, device, seed)
 # into the network and keeps the classifier plain. HF-BrainGNN ({doc}`cited by title <../bibliography>`) keeps the network
 # plain and puts its effort into the classifier.
 #
+# The field uses the word *network* for three things: a matrix of connections between regions, a
+# {term}`functional network` (a set of regions that tend to work together), and a neural network that
+# classifies. Unqualified, we mean the first.
+#
 # ## The people
 #
 # Both papers use {term}`ADNI`, which may not be passed on. This book therefore runs on a simulated
@@ -55,11 +59,8 @@ run = start(cohort, profile, device, seed)
 # %%
 people = run.cohort
 print(people, "on", people.atlas)
-print(
-    "a typical scan has",
-    int(np.median([len(scan) for scan in people.series])),
-    "rows",
-)
+if people.has_signals:
+    print("median time points:", np.median([len(scan) for scan in people.series]))
 
 # %% tags=["remove-input"]
 show_table(
@@ -99,8 +100,8 @@ elif people.exclusions:
 #
 # With real scans nobody knows the true network, so nobody can check that a method found it. Our
 # simulator starts from a sparse network, varies it by site and person, and weakens twelve
-# connections in patients. They are the twelve that HF-BrainGNN reports, around the hippocampus and
-# the default mode network. **Finding them in simulated data is no evidence about MCI.** It shows
+# connections in patients. They are the twelve that HF-BrainGNN reports, around the {term}`hippocampus` and
+# the {term}`default mode network`. **Finding them in simulated data is no evidence about MCI.** It shows
 # only that a method can find what is there.
 
 # %%
@@ -118,7 +119,7 @@ print(
 show(
     plotting.brain_edges(planted, aal),
     "The simulator's planted connections on a transparent brain, seen from the side, behind and "
-    "above. Dots are the 116 regions of the AAL atlas, coloured by our eight networks.",
+    "above. Dots are the 116 regions of the AAL atlas, coloured by our eight functional networks.",
 )
 
 # %% [markdown]

@@ -37,7 +37,7 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## A small image
 #
-# An fMRI scan is a four-dimensional array: three axes of voxels and one of time, with a volume every
+# An fMRI scan is a four-dimensional array: three axes of voxels (pixels with a volume) and one of time, with a volume every
 # {term}`TR` seconds. Each voxel records the {term}`BOLD` signal, a slow echo of nearby neural
 # activity. An {term}`atlas` is a three-dimensional array of the same space that gives each voxel a
 # region's number. Ours has three slabs.
@@ -185,7 +185,7 @@ glue(
 # observations than regions, any method that regresses a region on all the others needs a penalty.
 #
 # ```{admonition} Departure from the papers
-# The library starts from images that are already realigned and in the atlas's space. The papers did
+# The library starts from images that are already corrected for head movement and warped to the atlas's standard brain. The papers did
 # those steps in GRETNA and DPARSF.
 # ```
 #

@@ -11,7 +11,7 @@
 #
 # **Which regions rise and fall together, and does that mean they are connected?**
 #
-# You will compute the network that both papers start from, see where it misleads, and build the
+# You will compute the network that HF-BrainGNN starts from and Ho-FCN_Tops competes with, see where it misleads, and build the
 # simplest high-order network. *Assumes:* {doc}`02_time_series`; dot products. *Time:* 15 minutes.
 
 # %% tags=["hide-input"]
@@ -102,7 +102,7 @@ glue(
 #
 # ## Keeping the strongest edges
 #
-# Weak correlations are mostly noise, so both papers discard them. The `pc` baseline of Ho-FCN_Tops
+# Weak correlations are mostly noise, so they are often discarded. The `pc` baseline of Ho-FCN_Tops
 # tunes how many; HF-BrainGNN keeps the strongest 20% as its graph.
 
 # %%

@@ -47,7 +47,7 @@ run = start(cohort, profile, device, seed)
 #
 # The length is zero only if the edge is absent in everyone. People share the *topology* and keep
 # their own weights. The paper calls this GSR; elsewhere in fMRI those letters mean global signal
-# regression, so we avoid them.
+# regression, so we use them only in the name of its baseline `gsr-sr`.
 #
 # Take six short, noisy scans of the chain A → B → C, and a fourth region that is connected to nothing.
 

@@ -133,6 +133,15 @@ slider(
 # The paper compares its method with five others made of the same parts: a low-order network, then
 # optionally a new description of each region and a second SR. We give all of them fixed settings here,
 # with the paper's best ones for Ho-FCN_Tops.
+#
+# | Name | Low-order network | A region's signal for the second SR |
+# | --- | --- | --- |
+# | `pc` | Pearson correlation, thinned | no second SR |
+# | `sr` | SR | no second SR |
+# | `sr-sr` | SR | its profile, a column of that network |
+# | `gsr-sr` | group SR | its profile |
+# | `ho-fcn-cope` | SR | its embedding |
+# | `ho-fcn-tops` | group SR | its embedding |
 
 # %%
 parts = {

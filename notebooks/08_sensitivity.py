@@ -104,7 +104,7 @@ sns.heatmap(
 left.set(xlabel="log₂ λ₂", ylabel="log₂ λ₁")
 right.plot(
     ["Mean\ncell", "Best\ncell"],
-    [grid.to_numpy().mean(), grid.to_numpy().max()],
+    [np.nanmean(grid), np.nanmax(grid)],
     "s",
     color="0.4",
 )
@@ -117,13 +117,13 @@ right.errorbar(
 right.set(ylabel="Accuracy", xlim=(-0.5, 2.5))
 show(
     figure,
-    f"Fig. 5: leave-one-out accuracy over the lambda grid, beside the nested estimate and its 95% interval. Scored on {mark}.",
+    f"Fig. 5: leave-one-out accuracy over the lambda grid, beside the nested estimate and its 95% interval. A setting that empties every network is left out. Scored on {mark}.",
 )
 
 # %% tags=["remove-cell"]
 glue(
-    cells=grid.size,
-    best_cell=f"{grid.to_numpy().max():.3f}",
+    cells=grid.count().sum(),
+    best_cell=f"{np.nanmax(grid):.3f}",
     nested=format_interval(nested),
 )
 

@@ -180,7 +180,7 @@ a, b = np.meshgrid(np.linspace(0, 1, 101), np.linspace(0, 1, 101))
 print(
     "D = |F1² - F0²| / 2 is at most",
     (np.abs(a - b) * (a + b) / 2).max(),
-    "so they must be something else.",
+    "so they are not. Its section 3.5.1 describes them as mean focus scores.",
 )
 
 # %% [markdown]

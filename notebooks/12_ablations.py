@@ -39,7 +39,7 @@ run = start(cohort, profile, device, seed)
 # ## The loss weights, and the convolution
 #
 # The paper varies $\lambda_2$ at two values of $\lambda_1$, then $\lambda_1$ at $\lambda_2 = 0.1$. At
-# each point it compares FAR-Conv with Standard-Conv, which has one kernel for all regions and no gate. As
+# each point it compares FAR-Conv with Standard-Conv, which has one kernel for all regions and, in our reading, no gate. As
 # in the paper, these are *validation* accuracies, from one 5-fold run.
 
 # %%

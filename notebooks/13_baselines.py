@@ -61,7 +61,8 @@ run = start(cohort, profile, device, seed)
 # learns an easy simulated effect, so a score near chance here is not that of a network that cannot learn.
 #
 # All methods share the folds and, for the networks, the trainer. Under the full profile each tries four settings
-# on the validation part of each fold.
+# on the validation part of each fold. The first three are then refitted on the whole training fold, while a network
+# learns from four fifths of it and stops on the rest: a small handicap that comes with early stopping.
 
 # %% tags=["remove-input"]
 show_table(
@@ -186,7 +187,8 @@ glue(
 # {glue:text}`corrected`.
 #
 # ```{admonition} Departure from the paper
-# The paper gives no sizes for its baselines, so they are ours, and the graph networks have HF-BrainGNN's width.
+# The paper gives no sizes for its baselines, so they are ours; {doc}`../departures` lists them. It counts
+# Hi-GCN as a model of single people, whereas we follow Hi-GCN's own code, which has a population graph.
 # Flat models see each edge once (4,005 features on AAL90, not 8,100). Our intervals resample people; a standard
 # deviation over repeats of the same people is much narrower and answers another question.
 # ```

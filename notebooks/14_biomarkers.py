@@ -93,12 +93,14 @@ show(
 # %% tags=["remove-cell"]
 glue(
     auc=result.score("hf-braingnn").estimate,
-    in_paper=int(top.region.isin(reported.HF_REGIONS).sum()),
+    in_paper=int(top.region.isin(reported.HF_REGIONS).sum())
+    if regions.region.isin(reported.HF_REGIONS).any()
+    else "unknown on this atlas",
     agreement=regions.mean_focus.corr(regions.difference, method="spearman"),
 )
 
 # %% [markdown]
-# Of these ten, {glue:text}`in_paper` are in the paper's list. Over all regions, mean focus and $D$ have a rank correlation of
+# The number of these ten that are in the paper's list is {glue:text}`in_paper`. Over all regions, mean focus and $D$ have a rank correlation of
 # {glue:text}`agreement`. Keep in mind that the model being explained has an AUC of {glue:text}`auc`: a model at
 # chance has a top ten too.
 #

@@ -57,7 +57,7 @@ run = start(cohort, profile, device, seed)
 # ## The set-up
 #
 # Take up to 137 people, the size of the Ho-FCN_Tops study. In each trial, deal out two equal groups at random and hold a fifth
-# out for testing. An honest method scores 0.5 on average. Anything more is {term}`leakage`.
+# out for testing. An honest method scores 0.5 on average. Staying reliably above that, over many shuffles, is {term}`leakage`.
 
 # %%
 series = run.sample(137).series
@@ -279,7 +279,7 @@ show_table(
 # ## Take-aways
 #
 # - Anything that reads a label is part of the fit.
-# - Run your whole pipeline on shuffled labels. If it beats chance, it leaks.
+# - Run your whole pipeline on many shuffles of the labels. If it beats chance on average, it leaks.
 #
 # ## Exercises
 #

@@ -59,7 +59,7 @@ run = start(cohort, profile, device, seed)
 #   $\log(\bar C^{-1/2} C \, \bar C^{-1/2})$ {cite:p}`varoquaux2010`, and fits a logistic regression.
 #
 # `recommended`
-# : Our attempt to beat that. It takes four views of a scan (the tangent embeddings of a spectrally whitened and of a slow correlation,
+# : Our attempt to beat that, with a result that is mixed (see the warning below). It takes four views of a scan (the tangent embeddings of a spectrally whitened and of a slow correlation,
 #   which regions lead which, and each region's relative amplitude), fits a ridge model to each, and averages them by their
 #   evidence in the training data.
 #
@@ -88,6 +88,12 @@ if not run.cohort.has_signals:
     note(
         "This cohort has only correlation matrices. `tangent` needs signals, and `recommended` has just one of its views."
     )
+known = run.cohort.participants.filter(["site", "age", "sex", "mean_fd"]).columns
+note(
+    f"`confounds` knows {', '.join(known)}."
+    if len(known)
+    else "This cohort has none of those four columns, so `confounds` can only guess, and rules out nothing."
+)
 
 # %% tags=["remove-cell"]
 differences = paired_differences(result.predictions).set_index(["method", "other"])
@@ -115,6 +121,9 @@ show_beside_reference(result, "beyond")
 # Random folds put people from every scanner in the training set. A method in use meets a new scanner. So hold out one site at a time,
 # bundling sites of fewer than 20 people. The AUC then counts only pairs of a patient and a control from the *same* site, since otherwise a method could
 # gain by recognising sites that have more patients.
+#
+# The methods that refit a shared topology for every site are left out, to keep this page quick. To add one, run
+# `fcnlab evaluate COHORT --method ho-fcn-tops --cv site --out results`.
 
 # %%
 try:
@@ -219,7 +228,7 @@ show(
 # %% [markdown]
 # ## Take-aways
 #
-# - Start with `tangent` and `confounds`. A new method has to beat both.
+# - On your own data, run `tangent`, `recommended` and `confounds` first. A new method has to beat them.
 # - Sites that helped to develop a method cannot test it. That holds for ours too.
 #
 # ## Exercises

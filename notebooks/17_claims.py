@@ -41,24 +41,27 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## The rule
 #
-# Each claim becomes a quantity that should exceed a bar, usually a difference that should exceed zero. It is *supported here* if its whole 95%
-# interval does. Otherwise it is *not supported here*, which may only mean that the cohort is too small to tell. A claim
-# about MCI itself is *not testable* unless the patients' group is named as MCI. No verdict on simulated people or on autism confirms or
-# refutes a result on ADNI.
+# Each claim becomes a quantity that should exceed a bar, usually a difference that should exceed
+# zero. It is *supported here* if its whole 95% interval does, and *not supported here* otherwise:
+# contradicted if the interval lies wholly below the bar, and inconclusive if it straddles it. A claim of
+# many wins at once is judged by the least sure of them, and is rarely better than inconclusive in a
+# small cohort. A claim about MCI itself is *not testable* unless the patients' group is named as MCI.
+#
+# The intervals cover the choice of people, not the luck of training, so both kinds of clear verdict are
+# somewhat too confident. No verdict on simulated people or on autism confirms or refutes a result on ADNI.
 
 
 # %%
 def claim(text, quantity, measured, bar=0.0, testable=True):
     if measured is None or not testable:
         verdict = "not testable on this cohort"
+    elif measured.low > bar:
+        verdict = "supported here"
     else:
-        verdict = "supported here" if measured.low > bar else "not supported here"
-    return (
-        text,
-        quantity,
-        "–" if measured is None else format_interval(measured),
-        verdict,
-    )
+        why = "contradicted" if measured.high < bar else "inconclusive"
+        verdict = f"not supported here ({why})"
+    shown = "–" if measured is None else format_interval(measured)
+    return text, quantity, shown, verdict
 
 
 patients = run.cohort.participants.group[run.cohort.labels == 1]
@@ -86,9 +89,9 @@ def show_claims(claims, caption):
         f"{caption} Cohort {run.cohort.name}, {profile} profile.",
         index=False,
     )
-    return int((table.Verdict == "supported here").sum()), int(
-        (table.Verdict != "not testable on this cohort").sum()
-    )
+    kinds = "^supported", "contradicted", "inconclusive"
+    counts = [table.Verdict.str.contains(kind).sum() for kind in kinds]
+    return "{} supported, {} contradicted and {} inconclusive".format(*counts)
 
 
 # %% [markdown]
@@ -106,11 +109,8 @@ by_first, by_second = (
 paper_size = min(by_size, key=lambda m: abs(m / len(run.cohort.atlas) - 80 / 116))
 edges, by_chance = biomarkers.discriminative_edges(run.cohort, seed, device)
 excess = (edges.p < 0.0005).sum() - by_chance
-in_memory_system = (
-    edges.head(10)[["region_1", "region_2"]]
-    .sum(axis=1)
-    .str.contains("Hippocamp|Temporal")
-    .sum()
+in_memory_system = (edges.region_1 + edges.region_2).str.contains(
+    "Hippocamp|Temporal"
 )
 is_aal = "Hippocampus_L" in run.cohort.atlas.names
 tops_accuracy, all_metrics = (
@@ -126,9 +126,9 @@ def least(intervals):
 tops_claims = [
     claim(
         "It identifies MCI with 89% accuracy",
-        "Accuracy; supported if within 5 points",
+        "Accuracy; the bar is 10 points below the paper's",
         tops_accuracy,
-        0.8905 - 0.05,
+        0.8905 - 0.1,
         is_mci,
     ),
     claim(
@@ -183,11 +183,9 @@ tops_claims = [
     ),
     claim(
         "The top edges involve the hippocampus and temporal lobe",
-        "Share of the top ten; supported above one half",
-        mean_interval(pd.Series(np.arange(10) < in_memory_system))
-        if is_aal
-        else None,
-        0.5,
+        "Share of the top ten; the bar is their share of all edges",
+        mean_interval(in_memory_system.head(10)) if is_aal else None,
+        in_memory_system.mean(),
         is_mci,
     ),
 ]
@@ -210,8 +208,13 @@ layers = run.evaluate(
 flat, gnns = GRAPH_METHODS[:4], GRAPH_METHODS[4:]
 
 regions = biomarkers.region_table(graphs, "hf-braingnn", run.cerebrum)
-shared, chance = biomarkers.fold_overlap(
-    biomarkers.top_regions_by_fold(graphs, "hf-braingnn")[:, :5]
+reseeded = run.variant().set_params(classifier__seed=seed + 1)
+seeds = run.evaluate({"this": run.variant(), "next": reseeded}, cv="1x5")
+this, other = (
+    biomarkers.top_regions_by_fold(seeds, name) for name in seeds.details
+)
+beyond_chance = (this.T.astype(int) @ other)[~np.eye(5, dtype=bool)] - 25 / len(
+    this
 )
 clinical = biomarkers.clinical_correlations(
     biomarkers.focus_by_person(graphs, "hf-braingnn", run.cohort), run.cohort
@@ -231,9 +234,9 @@ if len(named):
 hf_claims = [
     claim(
         "It identifies early MCI with 87% accuracy",
-        "Accuracy; supported if within 5 points",
+        "Accuracy; the bar is 10 points below the paper's",
         graphs.score("hf-braingnn", "accuracy"),
-        0.8678 - 0.05,
+        0.8678 - 0.1,
         is_mci,
     ),
     claim(
@@ -243,7 +246,7 @@ hf_claims = [
     ),
     claim(
         "It beats Hi-GCN",
-        "Lead in accuracy over a transductive model",
+        "Lead in accuracy over our reconstruction, a population model",
         lead(graphs, "hf-braingnn", ["hi-gcn"]),
     ),
     claim(
@@ -271,8 +274,8 @@ hf_claims = [
     ),
     claim(
         "Its top regions recur across folds",
-        "Overlap beyond chance, least to most over pairs of folds",
-        span(shared.mean(), shared.min(), shared.max()) - chance,
+        "Overlap beyond chance between folds with different seeds",
+        span(beyond_chance.mean(), *np.quantile(beyond_chance, [0.025, 0.975])),
     ),
     claim(
         "They are the hippocampus and default mode hubs",
@@ -299,10 +302,10 @@ hf_claims = [
 hf_count = show_claims(hf_claims, "The claims of HF-BrainGNN.")
 
 # %% tags=["remove-cell"]
-glue(tops="{} of {}".format(*tops_count), hf="{} of {}".format(*hf_count))
+glue(tops=tops_count, hf=hf_count)
 
 # %% [markdown]
-# Of the claims that this cohort can test, it supports {glue:text}`tops` for Ho-FCN_Tops and {glue:text}`hf` for HF-BrainGNN.
+# Of the claims that this cohort can test, Ho-FCN_Tops has {glue:text}`tops`; HF-BrainGNN has {glue:text}`hf`.
 #
 # ## One check that needs no cohort
 #

@@ -72,7 +72,10 @@ class _Recipes:
     def baseline(self, module: str, name: str, grid: dict[str, Any]) -> tuple[Any, Any]:
         # PyTorch Geometric takes seconds to import, so only the baselines that need it do.
         classifier = getattr(import_module(f"fcnlab.gnn.baselines.{module}"), name)
-        return self.correlation(), classifier(**self.training(grid))
+        model = classifier(**self.training(grid))
+        if model.batch_size is None:  # At one step an epoch, it has no epochs to spare.
+            model.set_params(**{key: getattr(classifier, key) for key in QUICK_TRAINING})
+        return self.correlation(), model
 
     def hf_braingnn(self, **repairs: Any) -> tuple[Any, Any]:
         if self.atlas is None:

@@ -86,3 +86,8 @@ def test_permutation_test_and_learning_curve(toy_cohort):
     curve = learning_curve(cohort, ["ridge"], [20, 40]).query("metric == 'auc'")
     assert curve.people.tolist() == [20, 40]
     assert curve.estimate.iloc[-1] == test.observed
+
+
+def test_a_sweep_leaves_out_settings_that_empty_every_network(toy_cohort):
+    grid = make_method("sr").features.set_params(first=(4.0, 0.1))
+    assert sweep(toy_cohort(), grid)["first"].tolist() == [0.1] * 40

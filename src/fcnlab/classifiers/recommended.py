@@ -1,4 +1,4 @@
-"""The method to use on a new cohort: linear models of four views of each scan, added up."""
+"""Our attempt to beat the tangent baseline: linear models of four views of each scan, added up."""
 
 from collections.abc import Iterable
 from typing import Self

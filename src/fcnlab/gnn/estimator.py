@@ -161,8 +161,11 @@ class NeuralClassifier(BinaryClassifier):
 
 
 def stack_size(run: Training, regions: int, device: torch.device) -> int:
-    """How many runs to train at once: all that fit on a GPU; on a CPU stacking gains nothing."""
+    """How many runs to train at once. On a CPU stacking gains nothing.
+
+    A stack takes a quarter of the GPU's free memory, since up to four chapters share it.
+    """
     if device.type != "cuda" or not run.network.stackable:
         return 1
     needed = BYTES_PER_ENTRY * len(run.train) * regions**2
-    return max(1, torch.cuda.mem_get_info(device)[0] // needed)
+    return max(1, torch.cuda.mem_get_info(device)[0] // 4 // needed)

@@ -32,10 +32,12 @@ def show_beside_reference(
     path = source_root() / "book" / "reference" / table
     record = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
     columns, caption = {}, []
+    # Pooled over leave-one-out folds, the AUC is biased downwards.
+    shown = ("accuracy",) if record["cv"] == "loo" else ("accuracy", "auc")
     if reported:
         columns["Reported, ADNI", "ACC"] = pd.Series(reported).map("{:.4f}".format)
         caption.append("Reported figures are the paper's own, for MCI.")
-    columns |= _columns("Reference run, ABIDE (full)", pd.read_csv(path.with_suffix(".csv")))
+    columns |= _columns("Reference run, ABIDE (full)", pd.read_csv(path.with_suffix(".csv")), shown)
     caption.append(
         f"The reference run is stored with the book: cross-validation {record['cv']} on "
         f"{record['patients']} people with autism and {record['controls']} controls from "
@@ -43,7 +45,7 @@ def show_beside_reference(
     )
     if result is not None:
         profile = "quick" if result.metrics["marks"].str.contains("quick").any() else "full"
-        columns |= _columns(f"This run, {result.run['cohort']} ({profile})", result.metrics)
+        columns |= _columns(f"This run, {result.run['cohort']} ({profile})", result.metrics, shown)
     labels = {
         name: f"{name} (transductive)" if "transductive" in method["marks"] else name
         for name, method in record["methods"].items()
@@ -52,9 +54,11 @@ def show_beside_reference(
     show_table(rows, " ".join(caption))
 
 
-def _columns(source: str, metrics: pd.DataFrame) -> dict[tuple[str, str], Any]:
+def _columns(
+    source: str, metrics: pd.DataFrame, shown: tuple[str, ...]
+) -> dict[tuple[str, str], Any]:
     scores = metrics.set_index(["metric", "method"])
     return {
         (source, HEADINGS[metric]): scores.loc[metric].apply(format_interval, axis=1)
-        for metric in ("accuracy", "auc")
+        for metric in shown
     }
