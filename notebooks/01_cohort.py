@@ -108,12 +108,8 @@ elif people.exclusions:
 simulated = simulate_cohort(n_patients=1, n_controls=1)
 truth, aal = simulated.truth, simulated.atlas
 planted = pd.DataFrame(truth.edges, columns=["first", "second"]).assign(weight=-1.0)
-print(
-    np.count_nonzero(truth.network) // 2,
-    "true connections, of which",
-    len(planted),
-    "differ",
-)
+n_true = np.count_nonzero(truth.network) // 2
+print(f"{n_true} true connections, of which {len(planted)} differ")
 
 # %% tags=["remove-input"]
 show(

@@ -60,10 +60,8 @@ voxels = (
 )
 
 affine = np.diag([3.0, 3.0, 3.0, 1.0])  # voxels of 3 mm
-image, atlas_image = (
-    nibabel.Nifti1Image(voxels, affine),
-    nibabel.Nifti1Image(labels, affine),
-)
+image = nibabel.Nifti1Image(voxels, affine)
+atlas_image = nibabel.Nifti1Image(labels, affine)
 
 # %% [markdown]
 # ## Average each region

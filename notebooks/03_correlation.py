@@ -65,9 +65,7 @@ glue(indirect=W[0, 2])
 # ## The cohort's networks
 
 # %%
-networks = Correlation().fit_transform(
-    run.cohort.series
-)  # (people, regions, regions)
+networks = Correlation().fit_transform(run.cohort.series)  # a matrix each
 controls, patients = (
     networks[run.cohort.labels == label].mean(axis=0) for label in (0, 1)
 )

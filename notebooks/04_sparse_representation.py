@@ -61,9 +61,7 @@ lam, step = 0.2, 0.2
 W = np.zeros((3, 3))
 for _ in range(500):
     W -= step * 2 * (G @ W - G)
-    W = np.sign(W) * np.maximum(
-        np.abs(W) - step * lam, 0
-    )  # small weights become exactly zero
+    W = np.sign(W) * np.maximum(np.abs(W) - step * lam, 0)  # small ones vanish
     np.fill_diagonal(W, 0)
 
 library = SparseRepresentation(lam, device=device).fit_transform([chain])[0]

@@ -72,9 +72,8 @@ show(
 # of regions with no link between them, and $m = 2$.
 
 # %%
-H = np.kron(
-    np.eye(2), (1 - np.eye(3)) / 2
-)  # each region is the mean of its two neighbours
+# Each region is the mean of its two neighbours.
+H = np.kron(np.eye(2), (1 - np.eye(3)) / 2)
 p, m = 6, 2
 
 L = (np.eye(p) - H) @ (np.eye(p) - H).T

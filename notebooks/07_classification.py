@@ -111,22 +111,15 @@ show(
 
 # %%
 def inner_accuracy(edges):
-    return np.mean(
-        cross_val_predict(edge_svm(), edges[1:], labels[1:], cv=LeaveOneOut())
-        == labels[1:]
-    )
+    guesses = cross_val_predict(edge_svm(), edges[1:], labels[1:], cv=LeaveOneOut())
+    return np.mean(guesses == labels[1:])
 
 
-with warnings.catch_warnings(
-    action="ignore"
-):  # in the first setting, often no edge passes
+with warnings.catch_warnings(action="ignore"):  # often no edge passes
     chosen = np.argmax([inner_accuracy(edges) for edges in features])
     nested = nested_leave_one_out(features, labels)
-score = (
-    edge_svm()
-    .fit(features[chosen, 1:], labels[1:])
-    .decision_function(features[chosen, :1])
-)
+model = edge_svm().fit(features[chosen, 1:], labels[1:])
+score = model.decision_function(features[chosen, :1])
 
 assert nested.setting[0] == chosen
 np.testing.assert_allclose(nested.score[0], score, atol=0.01)

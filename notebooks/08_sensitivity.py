@@ -52,9 +52,7 @@ run = start(cohort, profile, device, seed)
 sizes = embedding_sweep(run.loo_cohort, run.embedding_grid())
 
 by_class = sizes.pivot_table("correct", "m", "label")
-curves = by_class.rename(columns={0: "Specificity", 1: "Sensitivity"}).rename_axis(
-    columns=None
-)
+curves = by_class.set_axis(["Specificity", "Sensitivity"], axis=1)
 curves.insert(0, "Accuracy", sizes.groupby("m").correct.mean())
 
 # %% tags=["hide-input"]
@@ -154,9 +152,8 @@ show_scores(
 
 # %%
 edges, by_chance = discriminative_edges(run.cohort, seed, device)
-edges["selected"] = selection_frequency(inductive, "ho-fcn-tops", len(edges))[
-    edges.index
-]
+frequency = selection_frequency(inductive, "ho-fcn-tops", len(edges))
+edges["selected"] = frequency[edges.index]
 
 passing = int((edges.p < 0.0005).sum())
 p_count = (1 + np.sum(by_chance >= passing)) / (1 + len(by_chance))

@@ -189,10 +189,8 @@ print((messages + e @ messages).ravel())
 # Kernels and gates depend on the atlas alone, so we can inspect them before any training.
 
 # %%
-sharper, standardised = (
-    network_memberships(alpha, temperature=0.1),
-    edge_gate(alpha, standardise=True),
-)
+sharper = network_memberships(alpha, temperature=0.1)
+standardised = edge_gate(alpha, standardise=True)
 
 # %% tags=["hide-input"]
 figure, (left, right) = plotting.panels(2, height=2.8)

@@ -61,9 +61,8 @@ show(
 # everyone. Region 2 is the one that differs.
 
 # %%
-H = torch.tensor([[10.0, 6, 1, 0], [10, 7, 2, 0], [10, 6, 5, 0], [10, 7, 6, 0]])[
-    ..., None
-]
+H = torch.tensor([[10.0, 6, 1, 0], [10, 7, 2, 0], [10, 6, 5, 0], [10, 7, 6, 0]])
+H = H[..., None]  # (people, regions, features)
 labels = torch.tensor([0, 0, 1, 1])
 pool = DFPool(n_features=1, n_regions=4, keep=1).requires_grad_(False)
 pool.direction.fill_(2.0)

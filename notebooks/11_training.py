@@ -52,9 +52,7 @@ run = start(cohort, profile, device, seed)
 # $$S^{(l)} = \mathrm{mean}(X^{(l)}) \;\|\; \max(X^{(l)}).$$
 
 # %%
-X = torch.tensor(
-    [[[1.0, 4], [0, 0], [3, 2]]]
-)  # one person; the middle region was dropped
+X = torch.tensor([[[1.0, 4], [0, 0], [3, 2]]])  # the middle region was dropped
 S = torch.cat([X[:, [0, 2]].mean(dim=1), X[:, [0, 2]].amax(dim=1)], dim=1)
 
 torch.testing.assert_close(S, readout(X, count=2))
@@ -70,9 +68,7 @@ print(S)
 head, layers = HierarchicalIntegration(width=4, n_layers=2), [S, 2 * S]
 
 weights = head.importance.softmax(dim=0)
-psi = weights[0] * head.projections[0](layers[0]) + weights[1] * head.projections[
-    1
-](layers[1])
+psi = sum(weights[i] * head.projections[i](layers[i]) for i in (0, 1))
 torch.testing.assert_close(head.output(head.hidden(psi).relu()), head(layers))
 
 # %% [markdown]

@@ -107,9 +107,7 @@ glue(
 # ## Do the folds agree?
 
 # %%
-chosen = biomarkers.top_regions_by_fold(result, "hf-braingnn")[
-    :, :5
-]  # the first repeat
+chosen = biomarkers.top_regions_by_fold(result, "hf-braingnn")[:, :5]  # one repeat
 shared, by_chance = biomarkers.fold_overlap(chosen)
 
 # %% tags=["hide-input"]

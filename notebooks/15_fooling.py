@@ -64,14 +64,10 @@ series = run.sample(137).series
 trials = []
 for trial in range(run.pick(8, 50)):
     y = np.random.default_rng([seed, trial]).permutation(np.arange(len(series)) % 2)
-    trials.append(
-        (
-            y,
-            *train_test_split(
-                np.arange(len(y)), test_size=0.2, stratify=y, random_state=trial
-            ),
-        )
+    fit, test = train_test_split(
+        np.arange(len(y)), test_size=0.2, stratify=y, random_state=trial
     )
+    trials.append((y, fit, test))
 
 warnings.filterwarnings(
     "ignore", "In some splits no edge passed"
@@ -139,9 +135,8 @@ def topology_per_class(y, fit, test):
     estimator, honest[fit] = group_networks(fit)
     honest[test] = to_edges(estimator.transform([series[i] for i in test]))
     for label in (0, 1):
-        leaky[y == label] = group_networks(np.flatnonzero(y == label))[
-            1
-        ]  # uses the test labels
+        members = np.flatnonzero(y == label)  # uses the test labels
+        leaky[members] = group_networks(members)[1]
     return svm_accuracy(honest, y, fit, test), svm_accuracy(leaky, y, fit, test)
 
 

@@ -171,9 +171,8 @@ show_beside_reference(across, "sites")
 
 # %%
 test = permutation_test(run.cohort, "ridge", run.pick(19, 199), **run.options)
-assert test.p_value == (1 + np.sum(test.null >= test.observed)) / (
-    1 + len(test.null)
-)
+as_good = np.sum(test.null >= test.observed)
+assert test.p_value == (1 + as_good) / (1 + len(test.null))
 
 # %% tags=["hide-input"]
 figure, axis = plotting.panels(height=2.4)
@@ -202,12 +201,8 @@ glue(p=f"{test.p_value:.3f}", floor=f"{1 / (1 + len(test.null)):.3f}")
 # ## Would more people help?
 
 # %%
-sizes = sorted(
-    {
-        len(run.sample(int(share * len(run.cohort))))
-        for share in run.pick((0.3, 0.6, 1), (0.2, 0.4, 0.6, 0.8, 1))
-    }
-)
+shares = run.pick((0.3, 0.6, 1), (0.2, 0.4, 0.6, 0.8, 1))
+sizes = sorted({len(run.sample(int(share * len(run.cohort)))) for share in shares})
 curve = learning_curve(
     run.cohort, ["ridge", "recommended"], sizes, **run.options
 ).query("metric == 'auc'")

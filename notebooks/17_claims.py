@@ -323,9 +323,8 @@ implied = pd.DataFrame(
     {"accuracy": (tp + tn) / (P + N), "f1": 2 * tp / (tp + P + N - tn)}
 )
 gap = 100 * (table.accuracy - implied.accuracy)
-outside = (table.accuracy - table.sensitivity) * (
-    table.accuracy - table.specificity
-) > 0
+rates = table[["sensitivity", "specificity"]]
+outside = ~table.accuracy.between(rates.min(axis=1), rates.max(axis=1))
 
 # %% tags=["remove-input"]
 check = {

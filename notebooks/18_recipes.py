@@ -74,9 +74,8 @@ search.fit(people.series, people.labels).best_params_
 atlas = people.atlas.subset(people.atlas.cerebral)
 matrices = Correlation(people.atlas.cerebral).transform(people.series)
 
-network = HFBrainGNNClassifier(atlas=atlas, max_epochs=5, device=device).fit(
-    matrices, people.labels
-)
+network = HFBrainGNNClassifier(atlas=atlas, max_epochs=5, device=device)
+network.fit(matrices, people.labels)
 network.predict_proba(matrices).shape, network.explain(matrices).focus.shape
 
 # %% [markdown]

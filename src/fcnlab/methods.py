@@ -8,7 +8,7 @@ from typing import Any
 
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -69,6 +69,12 @@ class _Recipes:
             model = GridSearchCV(model, grid, cv=validation_split(self.seed), error_score="raise")
         return make_pipeline(self.correlation(), Edges()), model
 
+    def ridge(self) -> tuple[Any, Any]:
+        # Its leave-one-out search is closed-form, so even ``quick`` can afford the penalties.
+        alphas = (1e4, 1e3, 1e2, 1.0)
+        model = RidgeClassifier() if self.profile == "full" else RidgeClassifierCV(alphas)
+        return self.flat(model, {"alpha": alphas})
+
     def baseline(self, module: str, name: str, grid: dict[str, Any]) -> tuple[Any, Any]:
         # PyTorch Geometric takes seconds to import, so only the baselines that need it do.
         classifier = getattr(import_module(f"fcnlab.gnn.baselines.{module}"), name)
@@ -107,7 +113,7 @@ RECIPES: dict[str, Callable[[_Recipes], tuple[Any, Any]]] = {
     "gsr-sr": lambda make: make.networks("group", "profiles", BASELINE_LAMBDAS),
     "ho-fcn-cope": lambda make: make.networks("sparse", "embedding", BASELINE_LAMBDAS),
     "ho-fcn-tops": lambda make: make.networks("group", "embedding", TOPS_LAMBDAS),
-    "ridge": lambda make: make.flat(RidgeClassifier(), {"alpha": (1e4, 1e3, 1e2, 1.0)}),
+    "ridge": _Recipes.ridge,
     "svm": lambda make: make.flat(SVC(), {"C": (1.0, 3.0, 10.0, 100.0)}),
     "random-forest": lambda make: make.flat(
         RandomForestClassifier(100), {"min_samples_leaf": (1, 5), "max_features": ("sqrt", 0.05)}
