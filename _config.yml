@@ -19,6 +19,7 @@ sphinx:
       exclude-members: extra_repr, set_fit_request, set_predict_request, set_score_request, set_transform_request, set_decision_function_request, set_predict_proba_request
     bibtex_reference_style: author_year
     html_css_files: [fcnlab.css]
+    html_show_search_summary: false # summaries are fetched, which fails from a file
     html_static_path: [book/_static]
     html_theme_options: { navbar_persistent: [] }
     napoleon_custom_sections: [[Attributes, params_style]]
