@@ -127,8 +127,9 @@ glue(
 
 # %% [markdown]
 # The best of the {glue:text}`cells` cells has an accuracy of {glue:text}`best_cell`. The nested
-# estimate, which pays for having to find a good cell, is {glue:text}`nested`. Only the second says what
-# to expect for a new person. The paper reports both: 0.9343 for its best cell and 0.8905 in its Table 2.
+# estimate, which pays for having to find a good cell, is {glue:text}`nested`. Only the second is
+# a fair estimate for a new person, and it is a noisy one: inner and outer loops share nearly all their people, so a
+# lucky cell tends to be lucky in both, by more than the interval suggests. The paper reports both: 0.9343 for its best cell and 0.8905 in its Table 2.
 #
 # Both still let the test person's signals into the shared topology. Under k-fold cross-validation
 # the topology, too, comes from the training people alone:
@@ -219,7 +220,7 @@ glue(
 #
 # ## Take-aways
 #
-# - The best cell of a grid describes the grid. The nested estimate describes the method.
+# - The best cell of a grid describes the grid. The nested estimate describes the method, noisily: check it with k-fold.
 # - Give every list of biomarkers the count expected by chance.
 #
 # ## Exercises
