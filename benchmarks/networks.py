@@ -24,14 +24,16 @@ LAMS = 2.0 ** -np.arange(7)
 ERROR = 5e-3
 
 
+def accuracy(error):
+    return f"worst error {error:.1e}" + ("" if error < ERROR else ", **missed**")
+
+
 def sparse_path(series):
     lams = 2.0 ** -np.arange(11)
     ours, seconds = timed(lambda: SparseRepresentation(device="cpu").path(series, lams))
     exact, theirs = timed(lambda: [peers.lars_networks(g, lams) for g in correlations(series)])
     error = peers.worst_error(ours, np.stack(exact, axis=1))
-    return comparison(
-        "SR, 11 lambdas", seconds, "`lars_path_gram`", theirs, 20, f"worst error {error:.1e}"
-    )
+    return comparison("SR, 11 lambdas", seconds, "`lars_path_gram`", theirs, 20, accuracy(error))
 
 
 def group_path(series, regions=range(3, 116, 15)):
@@ -52,7 +54,7 @@ def group_path(series, regions=range(3, 116, 15)):
                 weights = next(w for w in iterates if np.linalg.norm(w - answer) <= limit)
 
     theirs = timed(fista)[1] * grams.shape[1] / len(regions)
-    agreement = f"worst error {peers.worst_error(ours, peers.symmetric(exact)):.1e}"
+    agreement = accuracy(peers.worst_error(ours, peers.symmetric(exact)))
     row = comparison(
         "Group SR, 7 lambdas", seconds, f"FISTA, from {len(regions)} regions", theirs, 25, agreement
     )
@@ -83,7 +85,7 @@ def high_order(low, people=(0, 68)):
     error = peers.worst_error(np.concatenate([n.swapaxes(0, 1) for n in networks]), exact)
     peer = f"`lasso_path`, from {len(people)} people"
     return comparison(
-        "Embedding + SR, 49 settings", seconds, peer, theirs, 6, f"worst error {error:.1e}"
+        "Embedding + SR, 49 settings", seconds, peer, theirs, 6, accuracy(error)
     ), theirs
 
 

@@ -39,7 +39,7 @@ def comparison(work, ours, peer, theirs, target, agreement):
         work,
         duration(ours),
         f"{peer}: {duration(theirs)}",
-        f"{theirs / ours:.1f}x",
+        f"{theirs / ours:.3g}x",
         verdict,
         agreement,
     )

@@ -81,3 +81,12 @@ def test_finds_netsim_edges_as_well_as_partial_correlation(simulation):
     partial = c_sensitivity(precision / scale[:, None] / scale[..., None])
     assert partial > 0.8
     assert c_sensitivity(SparseRepresentation().transform(series)) >= partial - 0.02
+
+
+def test_a_real_scan_with_a_nearly_flat_valley(nyu):
+    scans, lams = (
+        nyu.subset(nyu.participants.participant_id == "51045").series,
+        2.0 ** -np.arange(11),
+    )
+    ours = SparseRepresentation().path(scans, lams)[:, 0]
+    assert worst_error(ours, lars_networks(correlations(scans)[0], lams)) < 5e-3

@@ -57,12 +57,13 @@ class DFPool(nn.Module):
     def focus(self, hidden: Tensor, present: Tensor | None = None) -> Tensor:
         """Eqs. 6 and 7, over each person's present regions: (batch, regions)."""
         scores = hidden @ (self.direction / self.direction.norm())
-        with torch.no_grad():
-            hide = 0 if present is None else (1 - present) * 1e30
-            ends = torch.stack([(scores + hide).argmin(1), (scores - hide).argmax(1)], dim=1)
-        lowest, highest = scores.gather(1, ends).split(1, dim=1)
-        focus = (scores - lowest) / (highest - lowest + 1e-8)
-        return focus if present is None else focus * present
+        if present is None:
+            lowest, highest = scores.amin(1, keepdim=True), scores.amax(1, keepdim=True)
+            return (scores - lowest) / (highest - lowest + 1e-8)
+        hide = (1 - present) * 1e30
+        lowest = (scores + hide).amin(1, keepdim=True)
+        highest = (scores - hide).amax(1, keepdim=True)
+        return (scores - lowest) / (highest - lowest + 1e-8) * present
 
     def update_difference(self, focus: Tensor, present: Tensor | None, labels: Tensor) -> None:
         """Eqs. 8 and 9, from the focus scores of training people.

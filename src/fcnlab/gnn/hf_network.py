@@ -13,7 +13,7 @@ from fcnlab.gnn.losses import consistency, focus_separation
 from fcnlab.gnn.network import Inputs, Network, rows
 
 #: People per pass when D is recomputed; few enough to stay in the CPU's cache.
-CHUNK = 32
+CHUNK = 64
 
 
 class HFBrainGNN(Network):

@@ -108,7 +108,7 @@ def train(stack: list[Training], inputs: Inputs, labels: Tensor, batch_size: int
         halving.step()
 
         held_out = torch.stack([member.validation for member in active]).to(device)
-        with torch.no_grad():
+        with torch.inference_mode():
             assessed = call_stacked([n.eval() for n in networks], close_epoch, people, held_out)
         records = torch.cat([total[:, None] / n_batches, assessed], dim=1).tolist()
         for member, record in zip(active, records, strict=True):

@@ -1,6 +1,6 @@
 """The penalties: all that differs between this package's regression problems."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import torch
@@ -12,6 +12,8 @@ class Penalty:
     r"""A convex penalty of strength ``lam``, added to :math:`\frac12 \|X - XW\|_F^2`."""
 
     lam: float
+    #: Divides ``rho``.
+    stride: float = field(default=1.0, kw_only=True)
     couples_people: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
@@ -36,7 +38,7 @@ class L1(Penalty):
 
     @property
     def rho(self) -> float:
-        return 4.5 * self.lam
+        return 4.5 * self.lam / self.stride
 
     def prox(self, values: Tensor, out: Tensor) -> Tensor:
         threshold = self.lam / self.rho
@@ -52,7 +54,7 @@ class GroupL21(Penalty):
 
     @property
     def rho(self) -> float:
-        return 15 * self.lam / (self.n_people + 10) ** 0.5
+        return 15 * self.lam / (self.n_people + 10) ** 0.5 / self.stride
 
     def prox(self, values: Tensor, out: Tensor) -> Tensor:
         norms = torch.mul(values, values, out=out).sum(dim=0).sqrt_()

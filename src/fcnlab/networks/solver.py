@@ -1,7 +1,8 @@
 """One batched ADMM solver for every self-representation problem, on CPU or CUDA."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from sklearn.exceptions import ConvergenceWarning
@@ -11,12 +12,17 @@ from fcnlab.device import people_per_chunk
 from fcnlab.networks.penalties import Penalty
 
 TOL = 2e-3
-MAX_ITER = 4000
+MAX_ITER = 5600
 RELAXATION = 1.8
 STEPS_PER_CHECK = 4
 SLOWEST_RATE = 0.99
+PATIENCE = 800
+STRIDE = 16.0
 #: A region's weights move by this much from float32 rounding alone.
 ROUNDING = 1e-6
+
+#: The eigenvalues, as a row, and the eigenvectors of each Gram matrix.
+Spectrum = tuple[Tensor, Tensor]
 
 
 def solve_path(
@@ -49,8 +55,10 @@ def solve_path(
     for start in range(0, len(grams), chunk):
         people = slice(start, start + chunk)
         state = torch.zeros_like(weights[0, people])
-        for index, ridge in _ridge_operators(grams[people], penalties):
-            converged &= _iterate(state, ridge, penalties[index], tol, max_iter)
+        values, vectors = torch.linalg.eigh(grams[people])
+        spectrum = values.clamp(min=0).float()[:, None], vectors.float()
+        for index in sorted(range(len(penalties)), key=lambda index: -penalties[index].lam):
+            converged &= _solve(state, spectrum, penalties[index], tol, max_iter)
             penalties[index].prox(state, out=weights[index, people])
     if not converged:
         warnings.warn(
@@ -62,17 +70,35 @@ def solve_path(
     return weights
 
 
-def _ridge_operators(grams: Tensor, penalties: Sequence[Penalty]) -> Iterator[tuple[int, Tensor]]:
-    """Each penalty's index and rho (G + rho I)^-1, strongest first, from one factorisation."""
-    values, vectors = torch.linalg.eigh(grams)
-    values, vectors = values.clamp(min=0).float()[:, None], vectors.float()
-    for index in sorted(range(len(penalties)), key=lambda index: -penalties[index].lam):
-        rho = penalties[index].rho
-        yield index, (vectors * (rho / (values + rho))) @ vectors.mT
+def _solve(state: Tensor, spectrum: Spectrum, penalty: Penalty, tol: float, max_iter: int) -> bool:
+    """Advance ``state``, the weights plus their scaled dual, in place; True if all converge.
+
+    Whoever is still moving after ``PATIENCE`` steps is creeping along a nearly flat valley. In the
+    weights a smaller rho crosses it faster, and in the dual a larger one, so each gets a turn.
+    """
+    slow = _iterate(state, spectrum, penalty, tol, min(max_iter, PATIENCE))
+    left = max_iter - PATIENCE
+    for stride, steps in ((STRIDE, min(PATIENCE, left)), (1.0, left - PATIENCE)):
+        if not len(slow) or steps <= 0:
+            break
+        if penalty.couples_people:
+            slow = torch.arange(len(state), device=state.device)
+        striding = replace(penalty, stride=stride)
+        theirs = _rescale_dual(state[slow], penalty, stride)
+        slower = _iterate(theirs, (spectrum[0][slow], spectrum[1][slow]), striding, tol, steps)
+        state[slow] = _rescale_dual(theirs, striding, 1 / stride)
+        slow = slow[slower]
+    return not len(slow)
 
 
-def _iterate(state: Tensor, ridge: Tensor, penalty: Penalty, tol: float, max_iter: int) -> bool:
-    """Advance ``state``, the weights plus their scaled dual, in place; True if all converge."""
+def _rescale_dual(state: Tensor, penalty: Penalty, factor: float) -> Tensor:
+    return penalty.prox(state, out=torch.empty_like(state)).lerp_(state, factor)
+
+
+def _iterate(state: Tensor, spectrum: Spectrum, penalty: Penalty, tol: float, steps: int) -> Tensor:
+    """Run ADMM on ``state`` in place, and return the people who have not converged."""
+    values, vectors = spectrum
+    ridge = (vectors * (penalty.rho / (values + penalty.rho))) @ vectors.mT
     active = torch.arange(len(state), device=state.device)
     pivots = _diagonal(ridge).clone()
     operator = ridge.mul_(2 * RELAXATION)
@@ -81,7 +107,7 @@ def _iterate(state: Tensor, ridge: Tensor, penalty: Penalty, tol: float, max_ite
     before, half_reflected, scratch = (torch.empty_like(state) for _ in range(3))
     last_change = torch.zeros_like(pivots)
 
-    for _ in range(0, max_iter, STEPS_PER_CHECK):
+    for _ in range(0, steps, STEPS_PER_CHECK):
         before.copy_(current)
         for _ in range(STEPS_PER_CHECK):
             penalty.prox(current, out=half_reflected).sub_(current, alpha=0.5)
@@ -112,7 +138,7 @@ def _iterate(state: Tensor, ridge: Tensor, penalty: Penalty, tol: float, max_ite
             )
     if current is not state:
         state[active] = current
-    return bool(done.all())
+    return active[:0] if done.all() else active
 
 
 def _diagonal(matrices: Tensor) -> Tensor:
