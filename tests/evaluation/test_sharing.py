@@ -37,7 +37,7 @@ def test_work_is_reused_until_data_settings_seed_or_code_change(toy_cohort, fits
     evaluate(toy_cohort(effect=0.01), ["ridge"], "1x2")
     evaluate(
         cohort,
-        {"ridge": make_method("ridge", cohort.atlas).set_params(classifier__model__alphas=(2,))},
+        {"ridge": make_method("ridge", cohort.atlas).set_params(classifier__model__alphas=[2.0])},
         "1x2",
     )
     evaluate(cohort, ["ridge"], "1x2", seed=1)
