@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 
 from fcnlab.data.atlas import Atlas, aal
 from fcnlab.data.cohort import Cohort, GroundTruth
@@ -35,6 +36,7 @@ DESCRIPTION = (
 )
 
 
+@threadpool_limits.wrap(limits=1)  # The same bits, and so the same digest, on any number of cores.
 def simulate_cohort(
     n_patients: int = 104, n_controls: int = 114, effect: float = EFFECT, seed: int = 0
 ) -> Cohort:
