@@ -1,9 +1,7 @@
 """Fit one method on every fold: cached, in parallel, and with the test labels out of reach."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache, partial
+from collections.abc import Generator, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import joblib
@@ -13,7 +11,6 @@ import torch
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
-from threadpoolctl import ThreadpoolController
 
 from fcnlab.cache import keep, recall
 from fcnlab.classifiers.edge_svm import BestSettingSVM
@@ -25,12 +22,14 @@ from fcnlab.evaluation.nested import nested_leave_one_out
 from fcnlab.evaluation.notices import collect_warnings
 from fcnlab.evaluation.settings import describe
 from fcnlab.evaluation.splits import Split
+from fcnlab.evaluation.workers import THREAD_SPEEDS, here_then_workers, one_thread, thread_map
 from fcnlab.gnn import HFBrainGNNClassifier, NeuralClassifier
 from fcnlab.method import Method, participant_arguments, patient_scores
+from fcnlab.networks import NetworkGrid
 from fcnlab.progress import progress
 
-#: Starting worker processes costs a few seconds, so shorter work is done here.
-SECONDS_WORTH_WORKERS = 12
+#: Each worker holds its own copy of a grid of networks; together they may take this much.
+GRID_BYTES = 6 * 2**30
 
 
 class FoldResult(NamedTuple):
@@ -101,6 +100,9 @@ def _compute(
         if isinstance(estimator, Method):
             data = check_scans(data, "series", estimator.n_regions)
             estimator, features = estimator.classifier, estimator.features
+            if isinstance(features, NetworkGrid):
+                fitting = GRID_BYTES // features.output_bytes(len(data), data[0].shape[1])
+                n_jobs = max(1, min(joblib.effective_n_jobs(n_jobs), fitting))
             if features is not None and not learns_from_people(features):
                 data, features = clone(features).fit_transform(data), None
     for result in _fit_all(estimator, features, data, cohort, splits, n_jobs):
@@ -119,25 +121,29 @@ def _fit_all(
         for split in splits
     ]
     if active_client.get():
-        yield from on_cluster(tasks, data)
-    elif on_gpu and features is None and isinstance(classifier, HFBrainGNNClassifier):
-        models = classifier.fit_folds(data, cohort.labels, [split.train for split in splits])
+        return on_cluster(tasks, data)
+    workers = 1 if on_gpu else joblib.effective_n_jobs(n_jobs)
+    if features is None and type(classifier) is HFBrainGNNClassifier:
+        threads = min(workers, max(THREAD_SPEEDS))
+        here = _fit_together(classifier, data, cohort.labels, splits, threads)
+    else:
+        threads, here = 1, (task(data) for task in tasks)
+    return here_then_workers(here, THREAD_SPEEDS[threads], tasks, data, workers)
+
+
+def _fit_together(
+    classifier: HFBrainGNNClassifier,
+    data: Any,
+    labels: np.ndarray,
+    splits: list[Split],
+    threads: int,
+) -> Generator[FoldResult, None, None]:
+    """Build the graphs once, then train the folds as stacks on a GPU, or on threads."""
+    with one_thread(), thread_map(threads) as apply:
+        folds = [split.train for split in splits]
+        models = clone(classifier).iter_folds(data, labels, folds, apply)
         for model, split in zip(models, splits, strict=True):
             yield _score(model, _safe_indexing(data, split.test), None, [])
-    else:
-        yield from _locally(tasks, data, 1 if on_gpu else n_jobs)
-
-
-def _locally(tasks: list[Any], data: Any, n_jobs: int) -> Iterator[FoldResult]:
-    """Start in this process, and hand the rest to workers once it is clear that they pay."""
-    start = time.perf_counter()
-    for done, task in enumerate(tasks):
-        time_left = (time.perf_counter() - start) / max(done, 1) * (len(tasks) - done)
-        if time_left > SECONDS_WORTH_WORKERS:
-            parallel = joblib.Parallel(n_jobs, return_as="generator")
-            yield from parallel(joblib.delayed(task)(data) for task in tasks[done:])
-            return
-        yield task(data)
 
 
 def _fit_one(
@@ -151,7 +157,7 @@ def _fit_one(
     train, test = _safe_indexing(data, split.train), _safe_indexing(data, split.test)
     if isinstance(data, list):  # An estimator that works in place must not reach other folds.
         train, test = [scan.copy() for scan in train], [scan.copy() for scan in test]
-    with _one_thread(), collect_warnings() as caught:
+    with one_thread(), collect_warnings() as caught:
         if features is not None:
             features = clone(features)
             train, test = features.fit_transform(train), features.transform(test)
@@ -174,18 +180,3 @@ def _score(model: Any, test: Any, people: pd.DataFrame | None, caught: list) -> 
     if isinstance(model, HFBrainGNNClassifier):
         details["explanation"] = model.explain(test)
     return FoldResult(scores, np.asarray(predicted, dtype=int), details, caught)
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Rounding depends on the thread count, and training amplifies it; so every fit gets one."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with _thread_pools().limit(limits=1):
-            yield
-    finally:
-        torch.set_num_threads(threads)
-
-
-_thread_pools = cache(ThreadpoolController)

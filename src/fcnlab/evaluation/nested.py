@@ -8,6 +8,7 @@ from fcnlab.classifiers.labels import encode_labels
 from fcnlab.classifiers.leave_out import LeaveOut, informative_settings
 from fcnlab.errors import InputError
 from fcnlab.evaluation.notices import each_warning_once
+from fcnlab.progress import progress
 
 
 def leave_one_out_scores(features: ArrayLike, labels: ArrayLike) -> np.ndarray:
@@ -46,7 +47,7 @@ def nested_leave_one_out(features: ArrayLike, labels: ArrayLike) -> pd.DataFrame
         chosen, fewest = np.full(len(y), candidates[0]), np.full(len(y), len(y))
         # Likely winners go first, so that the others can be dropped once they cannot catch up.
         likely_first = sorted(candidates, key=lambda setting: np.sum((scores[setting] > 0) != y))
-        for setting in likely_first if len(candidates) > 1 else []:
+        for setting in progress(likely_first, "inner loops") if len(candidates) > 1 else []:
             allowed = fewest - (setting > chosen)
             errors = LeaveOut(grid[setting], y).inner_errors(allowed)
             wins = errors <= allowed

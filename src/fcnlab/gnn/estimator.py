@@ -1,7 +1,7 @@
 """The scikit-learn face of every neural network."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -88,9 +88,7 @@ class NeuralClassifier(BinaryClassifier):
 
     def fit(self, matrices: Any, y: ArrayLike) -> Self:
         """Train on four fifths of these people, and stop on the other fifth."""
-        inputs = self._read(matrices, None)
-        self._fit_folds([self], inputs, y, [np.arange(len(inputs[0]))])
-        return self
+        return self._fit_everyone(self._read(matrices, None), y)
 
     def decision_function(self, matrices: Any) -> np.ndarray:
         """The log-odds of being a patient."""
@@ -112,9 +110,19 @@ class NeuralClassifier(BinaryClassifier):
         with torch.no_grad():
             return [function(*(tensor.to(device) for tensor in batch)) for batch in batches]
 
+    def _fit_everyone(self, inputs: Inputs, y: ArrayLike) -> Self:
+        [model] = self._fit_folds([self], inputs, y, [np.arange(len(inputs[0]))])
+        return model
+
     def _fit_folds(
-        self, models: list[Self], inputs: Inputs, y: ArrayLike, folds: Sequence[np.ndarray]
-    ) -> None:
+        self,
+        models: list[Self],
+        inputs: Inputs,
+        y: ArrayLike,
+        folds: Sequence[np.ndarray],
+        apply: Callable[..., Iterable[Any]] = map,
+    ) -> Iterator[Self]:
+        """Fit each model on its fold, and hand it out as soon as all its settings are trained."""
         if fixed := set(self.grid or ()) & set(self.shared_parameters):
             raise ValueError(f"grid cannot vary {sorted(fixed)}; use GridSearchCV for that.")
         if self.max_epochs < 1:
@@ -124,20 +132,27 @@ class NeuralClassifier(BinaryClassifier):
         inputs = [tensor.to(device) for tensor in inputs]
         targets = torch.as_tensor(labels, device=device)
         settings = list(ParameterGrid(dict(self.grid or {})))
+
+        def train_stack(stack: list[Training]) -> list[Training]:
+            torch.manual_seed(self.seed)
+            for member in stack:
+                member.network.to(device)
+            train(stack, inputs, targets, self.batch_size)
+            return stack
+
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
-            runs = [
-                [self._training(setting, fold, labels) for setting in settings] for fold in folds
-            ]
-            for stack in self._stacks([run for fold in runs for run in fold], device):
-                torch.manual_seed(self.seed)
-                for member in stack:
-                    member.network.to(device)
-                train(stack, inputs, targets, self.batch_size)
-        for model, candidates in zip(models, runs, strict=True):
-            best, setting = max(zip(candidates, settings, strict=True), key=lambda c: c[0].merit())
-            model.classes_, model.n_regions_, model.best_params_ = classes, self.n_regions_, setting
-            model.network_, model.history_ = best.network.cpu(), pd.DataFrame(best.history)
-            model.validation_accuracy_ = best.merit()[0]
+            runs = [[self._training(each, fold, labels) for each in settings] for fold in folds]
+            stacks = self._stacks([run for fold in runs for run in fold], device)
+            arriving, trained = iter(apply(train_stack, stacks)), set[Training]()
+            for model, candidates in zip(models, runs, strict=True):
+                while not trained.issuperset(candidates):
+                    trained.update(next(arriving))
+                best = max(candidates, key=Training.merit)
+                model.classes_, model.n_regions_ = classes, self.n_regions_
+                model.best_params_ = settings[candidates.index(best)]
+                model.network_, model.history_ = best.network.cpu(), pd.DataFrame(best.history)
+                model.validation_accuracy_ = best.merit()[0]
+                yield model
 
     def _training(self, setting: dict[str, Any], fold: np.ndarray, labels: np.ndarray) -> Training:
         variant = copy(self).set_params(**setting)
@@ -151,10 +166,12 @@ class NeuralClassifier(BinaryClassifier):
 
     def _stacks(self, runs: list[Training], device: torch.device) -> list[list[Training]]:
         """Group the runs that can train together, as far as that pays and fits."""
+        size = stack_size(runs[0], self.n_regions_, device)
+        if size == 1:
+            return [[run] for run in runs]
         alike = defaultdict(list)
         for run in runs:
             alike[repr(run.network), len(run.train), len(run.validation)].append(run)
-        size = stack_size(runs[0], self.n_regions_, device)
         return [
             group[at : at + size] for group in alike.values() for at in range(0, len(group), size)
         ]

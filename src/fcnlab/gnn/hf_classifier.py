@@ -1,6 +1,6 @@
 """HF-BrainGNN as a scikit-learn classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -89,9 +89,21 @@ class HFBrainGNNClassifier(NeuralClassifier):
 
     def fit_folds(self, matrices: Any, y: ArrayLike, folds: Sequence[np.ndarray]) -> list[Self]:
         """A clone fitted on each set of people. On a GPU they train as one stacked model."""
+        return list(self.iter_folds(matrices, y, folds))
+
+    def iter_folds(
+        self,
+        matrices: Any,
+        y: ArrayLike,
+        folds: Sequence[np.ndarray],
+        apply: Callable[..., Iterable[Any]] = map,
+    ) -> Iterator[Self]:
+        """The models of :meth:`fit_folds`, each as soon as it is ready.
+
+        ``apply`` may be a thread pool's ``map``, since each training has its own random numbers.
+        """
         models = [clone(self) for _ in folds]
-        self._fit_folds(models, self._read(matrices, None), y, folds)
-        return models
+        return self._fit_folds(models, self._read(matrices, None), y, folds, apply)
 
     def explain(self, matrices: Any) -> Explanation:
         """The focus scores and selections for these people. Takes no label."""

@@ -12,7 +12,7 @@ from fcnlab.gnn.stack import call_stacked
 HALVING_EPOCHS = 30
 
 
-@dataclass
+@dataclass(eq=False)
 class Training:
     """One network, the rows it learns from and stops on, and how it has done so far."""
 
@@ -75,7 +75,7 @@ def train(stack: list[Training], inputs: Inputs, labels: Tensor, batch_size: int
         fused=True,
     )
     halving = torch.optim.lr_scheduler.StepLR(optimiser, HALVING_EPOCHS, 0.5)
-    generators = {id(member): torch.Generator().manual_seed(member.seed) for member in stack}
+    generators = {member: torch.Generator().manual_seed(member.seed) for member in stack}
     n_train, noise_size = len(stack[0].train), stack[0].network.noise_size
     n_batches = math.ceil(n_train / (batch_size or n_train))
 
@@ -90,7 +90,7 @@ def train(stack: list[Training], inputs: Inputs, labels: Tensor, batch_size: int
         networks = [member.network.train() for member in active]
         # One draw per person orders the batches; the rest is the network's noise.
         draws = torch.stack(
-            [torch.rand(n_train, 1 + noise_size, generator=generators[id(m)]) for m in active]
+            [torch.rand(n_train, 1 + noise_size, generator=generators[m]) for m in active]
         ).to(device)
         people = torch.stack([member.train for member in active]).to(device)
         shuffled = people.gather(1, draws[..., 0].argsort(dim=1))

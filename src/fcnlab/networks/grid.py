@@ -18,6 +18,7 @@ from fcnlab.networks.embedding import embedding_gram, profile_gram
 from fcnlab.networks.penalties import FixedTopology, GroupL21
 from fcnlab.networks.solver import solve_path
 from fcnlab.networks.sparse import sparse_weights
+from fcnlab.progress import progress
 
 PAPER_PEOPLE = 137
 PAPER_EMBEDDING_SHARE = 80 / 116
@@ -35,6 +36,8 @@ def embedding_size(regions: int, share: float = PAPER_EMBEDDING_SHARE) -> int:
 
 class NetworkGrid(TransformerMixin, BaseEstimator):
     """A low-order network, optionally re-encoded and passed through SR, for many settings.
+
+    With ``encoding="embedding"``, the defaults are Ho-FCN_Tops at its paper's best setting.
 
     Parameters
     ----------
@@ -74,6 +77,10 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
         if self.encoding is None:
             return pd.DataFrame({"first": self.first})
         return pd.DataFrame(product(self.first, self.second), columns=["first", "second"])
+
+    def output_bytes(self, people: int, regions: int) -> int:
+        """The memory that this many people's edges take."""
+        return 4 * people * len(self.settings) * regions * (regions - 1) // 2
 
     def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
         """Find the shared topologies, if there are any. Labels are ignored."""
@@ -118,7 +125,7 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
         n_second = 1 if self.encoding is None else len(self.second)
         shape = len(low_order), n_second, people, regions * (regions - 1) // 2
         edges = np.empty(shape, dtype=np.float32)
-        for block, weights in zip(edges, low_order, strict=True):
+        for block, weights in zip(edges, progress(low_order, "networks"), strict=True):
             for target, final in zip(block, self._final(symmetrise(weights)), strict=True):
                 target[:] = to_edges(symmetrise(final).cpu().numpy())
         return edges.reshape(-1, *shape[2:]).swapaxes(0, 1)

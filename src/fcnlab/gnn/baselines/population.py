@@ -107,7 +107,7 @@ class PopulationClassifier(NeuralClassifier):
         self._fit_nodes(tensor[labelled], labels[labelled])
         self.nodes_, self.phenotypes_ = self._inputs(tensor), _phenotypes(participants, len(tensor))
         self.similarity_ = self._similarity(self.nodes_, self.nodes_)
-        self._fit_folds([self], [torch.as_tensor(everyone)], y, [everyone])
+        self._fit_everyone([torch.as_tensor(everyone)], y)
         self.network_.attach([], torch.empty(0))
         return self
 
