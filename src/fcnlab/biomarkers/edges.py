@@ -82,5 +82,5 @@ def reported_edges(cohort: Cohort) -> pd.DataFrame:
 
 
 def _paper_setting_edges(series: list[np.ndarray], device: str) -> np.ndarray:
-    networks = NetworkGrid("group", [2**-1], "embedding", [2**-5], device=device)
+    networks = NetworkGrid(encoding="embedding", device=device)
     return networks.fit_transform(series)[:, 0]

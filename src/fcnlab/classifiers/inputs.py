@@ -6,11 +6,12 @@ import numpy as np
 
 from fcnlab.data import CorrelationMatrix, check_scans, flat_regions
 from fcnlab.errors import InputError
+from fcnlab.networks import unit_signals
 
 
 def standardise(scan: np.ndarray) -> np.ndarray:
     """Give each region of a (time, regions) scan zero mean and unit sample variance; flat: 0."""
-    return (scan - scan.mean(axis=0)) / np.where(flat_regions(scan), np.inf, scan.std(0, ddof=1))
+    return unit_signals(scan) * np.sqrt(len(scan) - 1)
 
 
 def usable_scans(

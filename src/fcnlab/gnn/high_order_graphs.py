@@ -31,7 +31,7 @@ class HighOrderGraphs(TransformerMixin, BaseEstimator):
 
     def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
         """Find the shared topology. Labels are ignored."""
-        networks = NetworkGrid("group", [2**-1], "embedding", [2**-5], device=self.device)
+        networks = NetworkGrid(encoding="embedding", device=self.device)
         self.networks_ = networks.fit(series)
         return self
 

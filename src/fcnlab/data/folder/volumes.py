@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from fcnlab.data.atlas import Atlas
 from fcnlab.data.files import naming, sibling, some, split_name
@@ -24,6 +23,7 @@ from fcnlab.data.images import (
 )
 from fcnlab.data.regions import labels_image_of, read_labels
 from fcnlab.errors import InputError
+from fcnlab.progress import progress
 
 CONFOUND_ENDINGS = ("_desc-confounds_timeseries", "_desc-confounds_regressors", "_confounds")
 NATIVE_SPACE = re.compile(r"space-(t1w|t2w|anat|func|orig|native)|^(?!.*space-).*desc-preproc_bold")
@@ -81,7 +81,7 @@ def read_images(
                 raise InputError("It lacks ids of the table beside it. Give both the same ids.")
     if findings.problems:
         return result
-    for person, tr in tqdm(result.tr.items(), "Extracting", unit="scan", disable=None):
+    for person, tr in progress(result.tr.items(), "Extracting scans"):
         with findings.about(path := files[person][0].path):
             table = confounds[person]
             series = extract_series(path, labels_image, tr=tr, preset=steps, confounds=table)
