@@ -3,7 +3,6 @@
 import argparse
 import sys
 import warnings
-from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     computing.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     computing.add_argument("--seed", type=_seed, default=0)
+    computing.add_argument("--scheduler", metavar="ADDRESS", help="send the fits to a Dask cluster")
 
     book = commands.add_parser("book", parents=[computing], help="run the chapters, build the site")
     book.add_argument("--cohort", default="simulated", help=COHORT_HELP)
@@ -61,7 +61,6 @@ def _parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument("--cv", default="5x5", help="RxK (default 5x5), loo or site")
     evaluate.add_argument("--out", type=Path, required=True, help="a new or empty folder")
-    evaluate.add_argument("--scheduler", metavar="ADDRESS", help="send the fits to a Dask cluster")
     evaluate.set_defaults(command=_evaluate)
 
     report = commands.add_parser("report", help="make tables and figures from an evaluate run")
@@ -102,7 +101,13 @@ def _book(arguments: argparse.Namespace) -> None:
     cohort = _checked(arguments.cohort)
     source = str(Path(arguments.cohort).expanduser().resolve()) if cohort.private else cohort.name
     settings = {"profile": arguments.profile, "device": device, "seed": arguments.seed}
-    build_book(cohort, {"cohort": source, **settings}, arguments.out, arguments.only)
+    if arguments.scheduler:
+        from fcnlab.evaluation.cluster import dask_cluster
+
+        with dask_cluster(arguments.scheduler):
+            pass  # A cluster that cannot be used is refused now, not in some chapter.
+    parameters = {"cohort": source, **settings}
+    build_book(cohort, parameters, arguments.out, arguments.only, arguments.scheduler)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
@@ -114,9 +119,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     cohort = _checked(arguments.cohort, folds)
     sys.path.append(str(Path.cwd()))  # Where module:factory is looked for last.
     options = {key: getattr(arguments, key) for key in ("seed", "profile", "device", "out")}
-    with ExitStack() as context:
-        if arguments.scheduler:
-            context.enter_context(dask_cluster(arguments.scheduler))
+    with dask_cluster(arguments.scheduler):
         print(evaluate(cohort, arguments.method, arguments.cv, **options))
     print(f"Saved in {arguments.out}")
 

@@ -65,6 +65,14 @@ def test_builds_in_part_and_in_whole_and_survives_failures(book, tmp_path, toy_c
     assert "Running 1 of 2" in messages.split("Done")[1]
     assert "log line" in messages
     assert "log line" not in (out / "_sources/book/chapters/02_two.ipynb").read_text()
+
+    one = book / "notebooks/01_one.py"
+    one.write_text(one.read_text().replace("A chapter", "Reworded") + "\n# %% [markdown]\n# PS.\n")
+    build.build_book(cohort, PARAMETERS, out)
+    assert "Running 0 of 2" in capsys.readouterr().err
+    page = (out / "book/chapters/01_one.html").read_text()
+    assert "A chapter" not in (out / "_sources/book/chapters/01_one.ipynb").read_text()
+    assert page.index("Reworded") < page.index("seed is 7") < page.index("PS.")
     good = contents(out)
 
     for other in ((cohort, PARAMETERS | {"profile": "full"}), (toy_cohort(seed=1), PARAMETERS)):

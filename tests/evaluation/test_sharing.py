@@ -13,15 +13,25 @@ from pandas.testing import assert_frame_equal
 from sklearn.linear_model import RidgeClassifier
 
 from fcnlab import cache, evaluate, make_method
-from fcnlab.evaluation import folds
+from fcnlab.book.execute import execute_chapter
+from fcnlab.evaluation import folds, workers
 from fcnlab.evaluation.cluster import dask_cluster
+
+CHAPTER = """\
+# %%
+import fcnlab.notebook.run as module
+from fcnlab.evaluation.cluster import active_client
+
+module.evaluate = lambda *_, **__: print("fits on the cluster:", bool(active_client.get()))
+module.Run(None, "quick", "cpu", 0).evaluate(["ridge"])
+"""
 
 
 @pytest.fixture
 def fits(monkeypatch):
     """The folds fitted in this process."""
-    fitted, fit_one = [], folds._fit_one
-    monkeypatch.setattr(folds, "_fit_one", lambda *task: fitted.append(task) or fit_one(*task))
+    fitted, score = [], folds._score
+    monkeypatch.setattr(folds, "_score", lambda *task: fitted.append(task) or score(*task))
     return fitted
 
 
@@ -116,11 +126,51 @@ def test_the_cache_is_trimmed_to_its_limit(monkeypatch):
     assert cache.recall(29)
 
 
-def test_worker_processes_change_no_prediction(toy_cohort, monkeypatch):
-    alone = evaluate(toy_cohort(), ["hf-braingnn"], "1x3", n_jobs=1).predictions
+@pytest.mark.parametrize(("start_seconds", "fitted_here"), [(1e9, 4), (-1, 1)])
+def test_threads_and_worker_processes_change_no_prediction(
+    toy_cohort, monkeypatch, fits, start_seconds, fitted_here
+):
+    cohort = toy_cohort()
+    method = make_method("hf-braingnn", cohort.atlas, profile="full")
+    methods = {"searching": method.set_params(classifier__max_epochs=6)}
+    alone = evaluate(cohort, methods, "1x4", n_jobs=1).predictions
     cache.clear_cache()
-    monkeypatch.setattr(folds, "SECONDS_WORTH_WORKERS", -1)
-    assert_frame_equal(evaluate(toy_cohort(), ["hf-braingnn"], "1x3", n_jobs=2).predictions, alone)
+    fits.clear()
+    monkeypatch.setattr(workers, "START_SECONDS", start_seconds)
+    assert_frame_equal(
+        evaluate(cohort, methods, "1x4", n_jobs=2).predictions, alone, check_exact=True
+    )
+    assert len(fits) == fitted_here
+
+
+@pytest.mark.filterwarnings("ignore:In some splits no edge passed")
+def test_a_grid_too_large_to_copy_stays_in_this_process(toy_cohort, monkeypatch, fits):
+    cohort = toy_cohort()
+    edges = make_method("pc").features.transform(cohort.series)
+    monkeypatch.setattr(workers, "START_SECONDS", -1)
+    monkeypatch.setattr(folds, "GRID_BYTES", 2 * edges.nbytes - 1)
+    evaluate(cohort, ["pc"], "1x3", n_jobs=2)
+    assert len(fits) == 3
+
+
+def test_a_killed_process_resumes_and_ends_with_the_same_predictions(toy_cohort, tmp_path, fits):
+    cohort = toy_cohort()
+    expected = evaluate(cohort, ["dnn"], "4x5", n_jobs=1).predictions
+    cache.clear_cache()
+    joblib.dump(cohort, stored := tmp_path / "cohort.pkl")
+    program = (
+        "import fcnlab, joblib, sys; "
+        "fcnlab.evaluate(joblib.load(sys.argv[1]), ['dnn'], '4x5', n_jobs=1)"
+    )
+    with subprocess.Popen([sys.executable, "-c", program, stored]) as process:
+        while len(entries()) < 3 and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    finished = len(entries())
+    assert 3 <= finished < 20
+    fits.clear()
+    assert_frame_equal(evaluate(cohort, ["dnn"], "4x5", n_jobs=1).predictions, expected)
+    assert len(fits) == 20 - finished
 
 
 def test_a_dask_cluster_gives_the_same_predictions_though_a_worker_is_killed(toy_cohort, tmp_path):
@@ -164,6 +214,8 @@ def test_a_dask_cluster_gives_the_same_predictions_though_a_worker_is_killed(toy
                 killed = pool.submit(kill_a_busy_worker)
                 result = evaluate(toy_cohort(), ["hf-braingnn"], "3x4")
             assert killed.result()
+            chapter = execute_chapter("one", CHAPTER, {}, False, 1, client.scheduler.address)
+            assert "fits on the cluster: True" in chapter.notebook
     finally:
         for process in processes:
             process.kill()

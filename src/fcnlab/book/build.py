@@ -6,39 +6,47 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+from tqdm import tqdm
 
-from fcnlab.book.execute import Executed, execute_chapter, placeholder
+from fcnlab.book.execute import Executed, code_of, execute_chapter, placeholder, with_prose
 from fcnlab.book.site import publish, published_chapters, read_manifest
 from fcnlab.book.sources import chapters, find_chapter, source_root
 from fcnlab.cache import keep, recall
 from fcnlab.data import Cohort
 from fcnlab.errors import InputError
+from fcnlab.progress import progress
 
 #: Started first, so that no core is left with a long chapter at the end. The chapters that
 #: reuse their fits come later and find them cached.
-LONG_CHAPTERS = ("baselines", "classification", "sensitivity", "ablations", "fooling", "combining")
+LONG_CHAPTERS = ("sensitivity", "classification", "baselines", "ablations", "fooling", "combining")
 MOST_KERNELS = 4
 
 
 def build_book(
-    cohort: Cohort, parameters: dict[str, Any], out: Path, only: list[str] | None = None
+    cohort: Cohort,
+    parameters: dict[str, Any],
+    out: Path,
+    only: list[str] | None = None,
+    scheduler: str | None = None,
 ) -> None:
     """Execute the chapters, several at a time, and publish them to ``out``.
 
-    A chapter is reused if its text, the data, the parameters and the library are unchanged.
+    Outputs are reused if a chapter's code, the data, the parameters and the library are the same.
     Chapters named in ``only`` always run; the rest then come from the site already in ``out``.
 
     Parameters
     ----------
     parameters : dict
         The notebooks' ``cohort``, ``profile``, ``device`` and ``seed``.
+    scheduler : str, optional
+        The address of a Dask scheduler for the chapters' cross-validations.
     """
     run = parameters | {"cohort": cohort.name, "data": cohort.digest, "private": cohort.private}
     manifest = read_manifest(out)
     sources = {path.stem: path.read_text(encoding="utf-8") for path in chapters()}
     references = [path.read_bytes() for path in sorted(source_root().glob("book/reference/*"))]
     context = sorted(run.items()), len(cohort.exclusions), cohort.tr, references
-    keys = {name: joblib.hash((text, repr(context))) for name, text in sources.items()}
+    keys = {name: joblib.hash(repr((code_of(text), context))) for name, text in sources.items()}
 
     if only:
         pending = list(dict.fromkeys(find_chapter(name).stem for name in only))
@@ -52,7 +60,11 @@ def build_book(
             name: earlier.get(name) or placeholder(name, sources[name]) for name in sources
         }
     else:
-        notebooks = {name: text for name in sources if (text := recall(keys[name]))}
+        notebooks = {
+            name: with_prose(kept, source)
+            for name, source in sources.items()
+            if (kept := recall(keys[name]))
+        }
         pending = sorted(sources.keys() - notebooks.keys(), key=_starting_order)
 
     start = time.monotonic()
@@ -60,10 +72,10 @@ def build_book(
     kernels = max(1, min(joblib.cpu_count(), MOST_KERNELS, len(pending)))
     cores = joblib.cpu_count() // kernels
     work = joblib.Parallel(kernels, return_as="generator_unordered", batch_size=1)(
-        joblib.delayed(_timed)(name, sources[name], parameters, cohort.private, cores)
+        joblib.delayed(_timed)(name, sources[name], parameters, cohort.private, cores, scheduler)
         for name in pending
     )
-    for done, (name, executed, seconds) in enumerate(work, 1):
+    for done, (name, executed, seconds) in enumerate(progress(work, "chapters", len(pending)), 1):
         notebooks[name] = executed.notebook
         keep(keys[name], executed.notebook)
         _say(f"[{done:2}/{len(pending)}] {name}: {seconds:.0f} s\n{executed.messages}".strip())
@@ -82,4 +94,4 @@ def _timed(name: str, *arguments: Any) -> tuple[str, Executed, float]:
 
 
 def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    tqdm.write(message, file=sys.stderr)  # Above the progress bar.

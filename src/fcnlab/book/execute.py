@@ -22,9 +22,14 @@ class Executed(NamedTuple):
 
 
 def execute_chapter(
-    name: str, source: str, parameters: dict[str, Any], private: bool, cores: int
+    name: str,
+    source: str,
+    parameters: dict[str, Any],
+    private: bool,
+    cores: int,
+    scheduler: str | None = None,
 ) -> Executed:
-    """Execute a py:percent notebook in a fresh kernel that may use this many cores."""
+    """Execute a py:percent notebook in a fresh kernel that may use this many cores, or Dask."""
     notebook = jupytext.reads(source, "py:percent")
     declared = "".join(cell.source for cell in _tagged(notebook, "parameters"))
     if missing := [key for key in parameters if f"{key} =" not in declared]:
@@ -32,7 +37,7 @@ def execute_chapter(
     logging.getLogger("papermill").setLevel(logging.ERROR)
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), str(cores))
     environment = dict(os.environ)
-    os.environ.update(limits, FCNLAB_BUILDING="1")
+    os.environ.update(limits, FCNLAB_BUILDING="1", FCNLAB_SCHEDULER=scheduler or "")
     try:
         notebook = papermill.execute_notebook(
             notebook,
@@ -59,6 +64,21 @@ def execute_chapter(
     shown = parameters | {"cohort": "simulated"} if private else parameters
     messages = _tidy(notebook, shown)
     return Executed(nbformat.writes(notebook), messages)
+
+
+def code_of(source: str) -> list[tuple[str, list[str]]]:
+    """All in a chapter that can change its outputs: each code cell's text and tags."""
+    cells = jupytext.reads(source, "py:percent").cells
+    return [(c.source, c.metadata.get("tags", [])) for c in cells if c.cell_type == "code"]
+
+
+def with_prose(executed: str, source: str) -> str:
+    """The executed notebook, with the prose of a source that has the same code."""
+    notebook = nbformat.reads(executed, as_version=4)
+    code = (cell for cell in notebook.cells if cell.cell_type == "code")
+    cells = jupytext.reads(source, "py:percent").cells
+    notebook.cells = [next(code) if cell.cell_type == "code" else cell for cell in cells]
+    return nbformat.writes(notebook)
 
 
 def placeholder(name: str, source: str) -> str:

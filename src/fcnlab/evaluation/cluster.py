@@ -15,11 +15,15 @@ active_client: ContextVar[Any] = ContextVar("active_client", default=None)
 
 
 @contextmanager
-def dask_cluster(address: str) -> Iterator[None]:
+def dask_cluster(address: str | None) -> Iterator[None]:
     """Inside this block, :func:`evaluate` runs its fits on the scheduler at ``address``.
 
     It waits for a first worker. Scans go out and scores come back, so no folder need be shared.
+    Without an address, the fits stay on this machine.
     """
+    if not address:
+        yield
+        return
     try:
         from distributed import Client
     except ImportError:

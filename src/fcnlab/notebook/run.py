@@ -1,5 +1,6 @@
 """What a chapter's four parameters stand for."""
 
+import os
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from fcnlab import studies
 from fcnlab.data import Atlas, Cohort, load_cohort
 from fcnlab.device import resolve_device
 from fcnlab.evaluation import Evaluation, evaluate, sample_people
+from fcnlab.evaluation.cluster import dask_cluster
 from fcnlab.method import Method
 from fcnlab.methods import make_method
 from fcnlab.networks import NetworkGrid
@@ -95,7 +97,8 @@ class Run:
         """
         if cohort is None:
             cohort = self.loo_cohort if cv == "loo" else self.cohort
-        with warnings.catch_warnings(action="ignore"):
+        scheduler = os.environ.get("FCNLAB_SCHEDULER")
+        with warnings.catch_warnings(action="ignore"), dask_cluster(scheduler):
             return evaluate(cohort, methods, cv or studies.CV[self.profile], **self.options)
 
     def cohort_table(self) -> pd.DataFrame:
