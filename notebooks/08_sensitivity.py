@@ -20,7 +20,12 @@ import seaborn as sns
 
 from fcnlab import plotting
 from fcnlab.biomarkers import discriminative_edges, selection_frequency
-from fcnlab.evaluation import embedding_sweep, format_interval, sweep
+from fcnlab.evaluation import (
+    embedding_sweep,
+    format_interval,
+    shuffled_best_cells,
+    sweep,
+)
 from fcnlab.notebook import (
     download,
     glue,
@@ -83,7 +88,8 @@ glue(
 # ## The lambdas
 
 # %%
-cells = sweep(run.loo_cohort, run.method("ho-fcn-tops").features)
+settings = run.method("ho-fcn-tops").features
+cells = sweep(run.loo_cohort, settings)
 grid = cells.pivot_table("correct", "first", "second")
 
 nested = run.evaluate(["ho-fcn-tops"], cv="loo").score("ho-fcn-tops", "accuracy")
@@ -131,7 +137,45 @@ glue(
 # a fair estimate for a new person, and it is a noisy one: inner and outer loops share nearly all their people, so a
 # lucky cell tends to be lucky in both, by more than the interval suggests. The paper reports both: 0.9343 for its best cell and 0.8905 in its Table 2.
 #
-# Both still let the test person's signals into the shared topology. Under k-fold cross-validation
+# How good does a best cell look when there is nothing to find? The networks never saw a label, so we can
+# keep them, shuffle the diagnoses and search the whole grid again.
+
+# %%
+lucky = shuffled_best_cells(run.loo_cohort, settings, run.pick(19, 99), seed)
+best_cell = np.nanmax(grid)
+p_best = (1 + np.sum(lucky >= best_cell - 1e-9)) / (1 + len(lucky))
+
+# %% tags=["hide-input"]
+figure, axis = plotting.panels(height=2.4)
+sns.histplot(
+    lucky,
+    binwidth=0.02,
+    binrange=(0.3, 1),
+    color="0.6",
+    label="shuffled labels",
+    ax=axis,
+)
+axis.axvline(best_cell, color=plotting.COLOURS[3], label="true labels")
+axis.set(xlabel="Accuracy of the best cell", ylabel="Shuffles")
+axis.legend()
+show(
+    figure,
+    f"The best cell of the grid, beside the best cells of {len(lucky)} shuffles of the labels. Scored on {mark}.",
+)
+
+# %% tags=["remove-cell"]
+glue(
+    lucky_mean=lucky.mean(),
+    lucky_most=lucky.max(),
+    p_best=p_best,
+    p_floor=1 / (1 + len(lucky)),
+)
+
+# %% [markdown]
+# On shuffled labels the best cell averages {glue:text}`lucky_mean` and reaches {glue:text}`lucky_most`. That gives the true
+# best cell $p$ = {glue:text}`p_best`, where this many shuffles cannot give less than {glue:text}`p_floor`.
+#
+# All of these scores let the test person's signals into the shared topology. Under k-fold cross-validation
 # the topology, too, comes from the training people alone:
 
 # %%

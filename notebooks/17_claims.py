@@ -24,6 +24,7 @@ from fcnlab.evaluation import (
     format_interval,
     mean_interval,
     paired_differences,
+    shuffled_best_cells,
     sweep,
 )
 from fcnlab.notebook import glue, reported, show_table, start
@@ -99,7 +100,14 @@ def show_claims(claims, caption):
 
 # %% tags=["hide-input"]
 networks = run.evaluate(NETWORK_METHODS, cv="loo")
-cells = sweep(run.loo_cohort, run.method("ho-fcn-tops").features)
+inductive = run.evaluate(["pc", "sr", "ho-fcn-tops"])
+settings = run.method("ho-fcn-tops").features
+cells = sweep(run.loo_cohort, settings)
+beyond_luck = cells.groupby(
+    ["first", "second"]
+).correct.mean().max() - shuffled_best_cells(
+    run.loo_cohort, settings, run.pick(19, 99), seed
+)
 by_size = embedding_sweep(run.loo_cohort, run.embedding_grid()).pivot_table(
     "correct", "person", "m"
 )
@@ -135,6 +143,16 @@ tops_claims = [
         "It beats PC and SR",
         "Least sure lead in accuracy",
         lead(networks, "ho-fcn-tops", ["pc", "sr"]),
+    ),
+    claim(
+        "It still does with every step inside the fold",
+        "The same lead under k-fold cross-validation",
+        lead(inductive, "ho-fcn-tops", ["pc", "sr"]),
+    ),
+    claim(
+        "Its best setting is better than luck",
+        "Accuracy beyond the best setting's on shuffled labels",
+        span(beyond_luck.mean(), *np.quantile(beyond_luck, [0.025, 0.975])),
     ),
     claim(
         "It beats all five baselines on all seven metrics",
@@ -191,10 +209,13 @@ tops_claims = [
 ]
 tops_count = show_claims(
     tops_claims,
-    "The claims of Ho-FCN_Tops, under its transductive leave-one-out protocol.",
+    "The claims of Ho-FCN_Tops, under its transductive leave-one-out protocol unless a row says otherwise.",
 )
 
 # %% [markdown]
+# The third and fourth rows are our checks, not the paper's claims. Leave-one-out fits are lucky or unlucky together
+# ({doc}`08_sensitivity`), so a lead that fails those two checks may be one lucky setting, whatever the other rows say.
+#
 # ## HF-BrainGNN
 
 # %% tags=["hide-input"]

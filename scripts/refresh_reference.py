@@ -17,7 +17,7 @@ TABLES = {
     "graphs": ("abide-nyu", "5x5", (*studies.GRAPH_METHODS, "hf-braingnn-repaired")),
     "sites": ("abide", "site", studies.CROSS_SITE_METHODS),
     "ablations": ("abide-nyu", "5x5", None),
-    "beyond": ("abide-nyu", "1x5", studies.BEYOND_METHODS),
+    "beyond": ("abide-nyu", "5x5", studies.BEYOND_METHODS),
 }
 
 

@@ -11,6 +11,7 @@ from fcnlab.evaluation import (
     nested_leave_one_out,
     permutation_test,
     shuffle_labels,
+    shuffled_best_cells,
     sweep,
 )
 
@@ -91,3 +92,16 @@ def test_permutation_test_and_learning_curve(toy_cohort):
 def test_a_sweep_leaves_out_settings_that_empty_every_network(toy_cohort):
     grid = make_method("sr").features.set_params(first=(4.0, 0.1))
     assert sweep(toy_cohort(), grid)["first"].tolist() == [0.1] * 40
+
+
+@pytest.mark.filterwarnings("ignore:In some splits no edge passed")
+def test_shuffled_best_cells_are_the_best_cells_of_shuffled_cohorts(toy_cohort):
+    cohort, grid = toy_cohort(effect=2), make_method("sr").features.set_params(first=(4, 0.5, 0.1))
+
+    def best_cell(people):
+        return sweep(people, grid).groupby("first").correct.mean().max()
+
+    seeds = np.random.default_rng(3).integers(2**32, size=4)
+    expected = [best_cell(shuffle_labels(cohort, seed, within_sites=True)) for seed in seeds]
+    np.testing.assert_allclose(shuffled_best_cells(cohort, grid, 4, seed=3), expected)
+    assert best_cell(cohort) > max(expected)

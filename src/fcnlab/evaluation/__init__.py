@@ -7,7 +7,7 @@ from fcnlab.evaluation.results import Evaluation, format_interval
 from fcnlab.evaluation.run import evaluate
 from fcnlab.evaluation.splits import make_splits
 from fcnlab.evaluation.statistics import fold_t_tests, paired_differences, shuffle_labels
-from fcnlab.evaluation.sweeps import embedding_sweep, sweep
+from fcnlab.evaluation.sweeps import embedding_sweep, shuffled_best_cells, sweep
 
 __all__ = [
     "METRICS",
@@ -27,5 +27,6 @@ __all__ = [
     "roc_curves",
     "sample_people",
     "shuffle_labels",
+    "shuffled_best_cells",
     "sweep",
 ]

@@ -1,5 +1,7 @@
 """Plain leave-one-out over network settings (Ho-FCN_Tops Figs. 4 and 5)."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
@@ -9,7 +11,9 @@ from fcnlab.classifiers.leave_out import informative_settings
 from fcnlab.data import Cohort
 from fcnlab.evaluation.nested import leave_one_out_scores
 from fcnlab.evaluation.notices import collect_warnings
+from fcnlab.evaluation.statistics import shuffle_labels
 from fcnlab.networks import NetworkGrid, embedding_size
+from fcnlab.progress import progress
 
 #: The paper's m = 40, 50, ..., 110 of 116 regions.
 EMBEDDING_SHARES = tuple(m / 116 for m in range(40, 111, 10))
@@ -22,7 +26,7 @@ def sweep(cohort: Cohort, grid: NetworkGrid) -> pd.DataFrame:
     the test labels. It shows how settings differ; it estimates nobody's accuracy. Settings that
     empty everyone's network are left out.
     """
-    scores = cached(_scores)(cohort.series, cohort.labels, clone(grid).get_params())
+    [scores] = cached(_scores)(cohort.series, [cohort.labels], clone(grid).get_params())
     people = pd.DataFrame({"person": np.arange(len(cohort)), "label": cohort.labels})
     table = grid.settings.merge(people, how="cross")
     return table.assign(correct=(scores.ravel() > 0) == table["label"])[~np.isnan(scores.ravel())]
@@ -37,10 +41,27 @@ def embedding_sweep(cohort: Cohort, grid: NetworkGrid) -> pd.DataFrame:
     )
 
 
-def _scores(series: list[np.ndarray], labels: np.ndarray, parameters: dict) -> np.ndarray:
+def shuffled_best_cells(
+    cohort: Cohort, grid: NetworkGrid, shuffles: int, seed: int = 0
+) -> np.ndarray:
+    """The accuracy of :func:`sweep`'s best setting, for each shuffle of the labels within sites.
+
+    This is how good the best cell looks when there is nothing to find.
+    """
+    seeds = np.random.default_rng(seed).integers(2**32, size=shuffles)
+    labels = np.array([shuffle_labels(cohort, each, within_sites=True).labels for each in seeds])
+    with collect_warnings():  # On shuffled labels, often no edge passes.
+        scores = cached(_scores)(cohort.series, labels, clone(grid).get_params())
+    correct = ((scores > 0) == labels[:, None]) & ~np.isnan(scores)
+    return correct.mean(axis=2).max(axis=1)
+
+
+def _scores(series: list[np.ndarray], labellings: Any, parameters: dict) -> np.ndarray:
+    """Shape (labellings, settings, people); NaN where a setting empties every network."""
     features = NetworkGrid(**parameters).fit_transform(series).swapaxes(0, 1)
-    scores = np.full(features.shape[:2], np.nan)
+    scores = np.full((len(labellings), *features.shape[:2]), np.nan)
     with collect_warnings():  # The missing rows say it.
         informative = informative_settings(features)
-    scores[informative] = leave_one_out_scores(features, labels)[informative]
+    for target, labels in zip(scores, progress(labellings, "leave-one-out"), strict=True):
+        target[informative] = leave_one_out_scores(features, labels)[informative]
     return scores
