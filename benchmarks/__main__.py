@@ -24,12 +24,19 @@ def machine():
     yield f"{model}, {joblib.cpu_count()} cores. {packages}."
 
 
+def shown(line):
+    print(line, flush=True)
+    return line
+
+
 SECTIONS = {
     "machine": machine,
     "networks": networks.rows,
     "epoch": graphs.epoch_rows,
     "table-3": graphs.table_3_rows,
     "commands": commands.rows,
+    "methods": commands.method_rows,
+    "full-book": commands.full_book_rows,
     "scaling": scaling.rows,
 }
 
@@ -37,7 +44,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         os.environ["FCNLAB_CACHE"] = cache
         for name in sys.argv[1:] or SECTIONS:
-            table = "\n".join(SECTIONS[name]())
-            print(table, end="\n\n", flush=True)
+            table = "\n".join(map(shown, SECTIONS[name]()))
             before, marker, rest = PAGE.read_text().partition(f"<!-- {name} -->\n")
             PAGE.write_text(f"{before}{marker}{table}\n{rest[rest.index('<!-- end -->') :]}")

@@ -1,49 +1,115 @@
 """The commands as a user runs them: wall time, all cores, from a cold cache."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.timing import duration, wall_time
+import numpy as np
+import psutil
+
+from benchmarks.timing import duration
+from fcnlab import load_cohort
 from fcnlab.book.sources import find_chapter
 from fcnlab.cache import clear_cache
+from fcnlab.evaluation import sample_people
+from fcnlab.methods import METHODS
+
+HEAD = "| Command | Time | Target |\n| --- | --- | --- |"
 
 
-def seconds(command, repeats=1):
+class Measured(NamedTuple):
+    seconds: float
+    gigabytes: float
+    output: str
+
+
+def run(command):
+    """Time a command, and sample the memory of all its processes together every two seconds."""
     program = [Path(sys.executable).with_name("fcnlab"), *command.split()]
     environment = {key: value for key, value in os.environ.items() if "NUM_THREADS" not in key}
-    return wall_time(
-        lambda: subprocess.run(program, env=environment, check=True, capture_output=True), repeats
-    )[1]
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen(
+        program, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                output, _ = process.communicate(timeout=2)
+                break
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+    if process.returncode:
+        raise RuntimeError(output)
+    return Measured(time.perf_counter() - start, peak / 2**30, output)
 
 
-def row(what, measured, target=None):
+def row(what, measured, target=None, unit=duration):
     verdict = (
-        f"{duration(target)}, {'met' if measured <= target else '**missed**'}" if target else "none"
+        f"{unit(target)}, {'met' if measured <= target else '**missed**'}" if target else "none"
     )
-    return f"| {what} | {duration(measured)} | {verdict} |"
+    return f"| {what} | {unit(measured)} | {verdict} |"
+
+
+@contextmanager
+def edited(name, addition):
+    chapter = find_chapter(name)
+    text = chapter.read_text()
+    try:
+        chapter.write_text(f"{text}\n{addition}\n")
+        yield
+    finally:
+        chapter.write_text(text)
 
 
 def rows():
-    yield "| Command | Time | Target |\n| --- | --- | --- |"
-    yield row("`fcnlab --help`", seconds("--help", 3), 0.3)
-    yield row("`fcnlab check abide`", seconds("check abide"))
+    yield HEAD
+    yield row("`fcnlab --help`", min(run("--help").seconds for _ in range(3)), 0.3)
+    yield row("`fcnlab check abide`", run("check abide").seconds)
     with tempfile.TemporaryDirectory() as folder:
         clear_cache()
-        command = "evaluate abide-nyu --method ridge --cv 5x5"
-        yield row(f"`fcnlab {command}`", seconds(f"{command} --out {folder}/run"))
-        clear_cache()
-        yield row("`fcnlab book`", seconds(f"book --out {folder}/site"), 480)
-        chapter = find_chapter("baselines")
-        text = chapter.read_text()
-        try:
-            chapter.write_text(f"{text}\n# %% [markdown]\n# An edit.\n")
-            yield row(
-                "The same after editing the baselines chapter",
-                seconds(f"book --out {folder}/site"),
-                30,
-            )
-        finally:
-            chapter.write_text(text)
+        book = f"book --out {folder}"
+        yield row("`fcnlab book`", run(book).seconds, 480)
+        for name, kind, addition in (
+            ("fooling", "prose", "# %% [markdown]\n# An edit."),
+            ("baselines", "code", "# %%\nedited = True"),
+            ("fooling", "code", "# %%\nedited = True"),
+        ):
+            with edited(name, addition):
+                yield row(f"Again, after editing the {kind} of `{name}`", run(book).seconds, 30)
+
+
+def full_book_rows():
+    clear_cache()
+    with tempfile.TemporaryDirectory() as folder:
+        book = run(f"book --cohort abide-nyu --profile full --out {folder}")
+    yield "| Whole book | Measured | Target |\n| --- | --- | --- |"
+    yield row("Time", book.seconds, 7200)
+    yield row("Peak memory of all processes", book.gigabytes, 8, "{:.2g} GB".format)
+    chapters = re.findall(r"\] \d+_(\w+): (\d+) s", book.output)
+    long = sorted(((int(seconds), name) for name, seconds in chapters), reverse=True)[:6]
+    yield f"\nThe longest chapters: {', '.join(f'`{n}` {duration(s)}' for s, n in long)}."
+
+
+def method_rows():
+    """Each method on a small folder of files and on all of ABIDE."""
+    large = load_cohort("abide")
+    small = sample_people(large.subset(np.flatnonzero(large.participants.site != "NYU")), 60)
+    yield f"| Method | {len(small)} people | {len(large)} people |\n| --- | --- | --- |"
+    with tempfile.TemporaryDirectory() as folder:
+        (scans := Path(folder, "scans")).mkdir()
+        small.participants.to_csv(scans / "participants.tsv", sep="\t", index=False)
+        for person, scan in zip(small.participants.participant_id, small.series, strict=True):
+            np.savetxt(scans / f"sub-{person}.csv", scan, delimiter=",")
+        for name in METHODS:
+            clear_cache()
+            times = [
+                run(f"evaluate {cohort} --method {name} --cv 1x5 --out {folder}/{name}{number}")
+                for number, cohort in enumerate((scans, "abide"))
+            ]
+            yield f"| `{name}` | {' | '.join(duration(each.seconds) for each in times)} |"
