@@ -22,6 +22,8 @@ sphinx:
     html_show_search_summary: false # summaries are fetched, which fails from a file
     html_static_path: [book/_static]
     html_theme_options: { navbar_persistent: [] }
+    nb_code_prompt_hide: Hide the code
+    nb_code_prompt_show: Show the code
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     napoleon_use_rtype: false

@@ -32,6 +32,7 @@ parts:
       - file: book/chapters/18_recipes
       - file: book/paper_index
       - file: book/departures
+      - file: book/recommended
       - file: book/api
       - file: book/glossary
       - file: book/bibliography

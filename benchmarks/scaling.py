@@ -14,13 +14,15 @@ from fcnlab.methods import METHODS
 
 SIZES = {
     "people": [(125, 116), (500, 116), (2000, 116)],
-    "regions": [(125, 116), (125, 200), (125, 400)],
+    "regions": [(60, 116), (60, 200), (60, 400)],
 }
+SHOWN = [(125, 116), (2000, 116), (60, 116), (60, 400)]
 EPOCHS = 2
 
 
-def measure(name, people, regions):
+def measure(case):
     """Random scans with 20 shared sources; four fifths train and the rest are scored."""
+    name, people, regions = case
     warnings.simplefilter("ignore")
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.uniform(-70, 70, (regions, 3)), columns=list("xyz"))
@@ -33,23 +35,28 @@ def measure(name, people, regions):
     if "classifier__max_epochs" in method.get_params():
         method.set_params(classifier__max_epochs=EPOCHS)
     _, seconds = timed(lambda: method.fit(series[:cut], np.arange(cut) % 2).predict(series[cut:]))
-    return (
-        name,
-        people,
-        regions,
-        seconds,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
-    )
+    return *case, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
 def rows():
-    sizes = sorted({size for sizes in SIZES.values() for size in sizes})
+    sizes = [size for sizes in SIZES.values() for size in sizes]
+    headings = " | ".join(f"{people:,} people, {regions} regions" for people, regions in SHOWN)
+    yield f"| Method | {headings} |\n" + "| --- " * (1 + len(SHOWN)) + "|"
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["benchmarks.scaling"])
+    measured = []
+    # A process for each case, so that its peak memory is its own.
     with context.Pool(1, maxtasksperchild=1) as pool:
-        measured = pool.starmap(measure, [(name, *size) for name in METHODS for size in sizes], 1)
-    table = pd.DataFrame(measured, columns=["method", "people", "regions", "Seconds", "Peak GB"])
+        for name in METHODS:
+            cases = pool.map(measure, [(name, *size) for size in sizes], chunksize=1)
+            measured += cases
+            cells = {(p, r): f"{seconds:.1f} s, {peak:.1f} GB" for _, p, r, seconds, peak in cases}
+            yield f"| `{name}` | {' | '.join(cells[size] for size in SHOWN)} |"
+    plot(pd.DataFrame(measured, columns=["method", "people", "regions", "Seconds", "Peak GB"]))
+    yield "\n![Time and peak memory of each method against people and regions](scaling.png)"
 
+
+def plot(table):
     figure, axes = plotting.panels(2, 2, height=6.5, sharey="row")
     for column, (varied, sizes) in zip(axes.T, SIZES.items(), strict=True):
         part = table.merge(pd.DataFrame(sizes, columns=["people", "regions"]))
@@ -65,14 +72,3 @@ def rows():
             axis.set_xticks([], minor=True)
     figure.legend(*axis.get_legend_handles_labels(), loc="outside right center", fontsize=8)
     figure.savefig(Path(__file__).parents[1] / "docs" / "scaling.png", dpi=110)
-
-    yield "![Time and peak memory of each method against people and regions](scaling.png)\n"
-    yield "| Method | 125 people, 116 regions | 2,000 people | 400 regions |"
-    yield "| --- | --- | --- | --- |"
-    cells = table.assign(
-        cell=[f"{s:.1f} s, {m:.1f} GB" for s, m in table[["Seconds", "Peak GB"]].to_numpy()]
-    )
-    cells = cells.set_index(["method", "people", "regions"]).cell
-    for name in METHODS:
-        shown = [cells[name, *size] for size in ((125, 116), (2000, 116), (125, 400))]
-        yield f"| `{name}` | {' | '.join(shown)} |"

@@ -12,7 +12,7 @@
 # **Can a few minutes of resting brain activity tell a patient from a control?**
 #
 # You will meet the people behind every number in this book, and learn what score a method must beat
-# before it has shown anything. *Assumes:* Python and NumPy. *Time:* 10 minutes.
+# before it has shown anything. *Assumes:* Python and NumPy. *Time:* 15 minutes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -21,7 +21,7 @@ import seaborn as sns
 
 from fcnlab import plotting
 from fcnlab.data import flat_regions, simulate_cohort
-from fcnlab.notebook import glue, note, show, show_table, start
+from fcnlab.notebook import glue, note, show, show_scores, show_table, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -40,14 +40,18 @@ run = start(cohort, profile, device, seed)
 # Both of our papers try to do so from resting-state fMRI, in which a person lies still while the
 # scanner takes a picture of the whole brain every two or three seconds.
 #
-# They share a plan. Cut the brain into {term}`regions <region>`, estimate which regions work
+# The brain is never idle. Even at rest its activity rises and falls over tens of seconds, and some
+# distant parts do so in step. The hope is that disease changes *which* parts keep step, before
+# anything shows on a picture of the anatomy.
+#
+# The papers share a plan. Cut the brain into {term}`regions <region>`, estimate which regions work
 # together, and hand that network to a classifier. Ho-FCN_Tops {cite:p}`zhang2024` puts its effort
-# into the network and keeps the classifier plain. HF-BrainGNN ({doc}`cited by title <../bibliography>`) keeps the network
-# plain and puts its effort into the classifier.
+# into the network and keeps the classifier plain. {doc}`HF-BrainGNN <../bibliography>` keeps the
+# network plain and puts its effort into the classifier.
 #
 # The field uses the word *network* for three things: a matrix of connections between regions, a
-# {term}`functional network` (a set of regions that tend to work together), and a neural network that
-# classifies. Unqualified, we mean the first.
+# {term}`functional network` (a set of regions that tend to work together), and a neural network
+# that classifies. Unqualified, we mean the first.
 #
 # ## The people
 #
@@ -55,6 +59,14 @@ run = start(cohort, profile, device, seed)
 # cohort, on the open {term}`ABIDE` autism study, or on {doc}`your own scans <../your_cohort>`.
 # The line at the top of each page says which. In every case a cohort is three things in the same
 # order: scans, labels and a table of participants.
+#
+# ```{admonition} Reading the code
+# :class: tip
+# Every page starts by making `run`, which holds the cohort (`run.cohort`) and how much work to
+# spend on it (the {term}`profile`). Where we compute something by hand, a line with `assert` checks
+# it against the library: no output means that the two agree. Numbers in **bold** in the text were
+# computed for this build.
+# ```
 
 # %%
 people = run.cohort
@@ -80,11 +92,13 @@ glue(
 # %% [markdown]
 # Read the table for differences other than the diagnosis. If patients are older, or move more in
 # the scanner {cite:p}`power2012`, a classifier can score well by noticing that. It can also score
-# {glue:text}`majority` here by always naming the larger group, so that is the accuracy to beat, not 50%.
+# {glue:text}`majority` here by always naming the larger group, so that is the accuracy to beat, not
+# 50%.
 #
-# Scans are rarely perfect. A region outside the scanner's field of view is flat; the number of people
-# here with such a region is {glue:text}`with_flat`. We keep them and treat the region as unconnected, unless
-# more than half of their regions are flat. People or scans left out for any reason: {glue:text}`excluded`.
+# Scans are rarely perfect. A region outside the scanner's field of view is flat; the number of
+# people here with such a region is {glue:text}`with_flat`. We keep them and treat the region as
+# unconnected, unless more than half of their regions are flat. People or scans left out for any
+# reason: {glue:text}`excluded`.
 
 # %% tags=["remove-input"]
 if people.exclusions and people.private:
@@ -96,13 +110,60 @@ elif people.exclusions:
     show_table(reasons, "Who was left out, and why.")
 
 # %% [markdown]
+# ## How a method is scored
+#
+# With thousands of connections and a few hundred people, a classifier can always fit the people it
+# was trained on. So it is judged on others. In 5-fold {term}`cross-validation` we deal the people
+# into five {term}`folds <fold>`, train on four, give each person of the fifth a score, and rotate.
+# Here is the plainest method of this book: correlations between regions, fed to a linear model
+# called {term}`ridge`.
+
+# %%
+result = run.evaluate(["ridge"])
+held_out = result.predictions.query("repeat == 0")  # one score for each person
+
+# %% tags=["hide-input"]
+figure, axis = plotting.panels(height=2.6)
+groups = {
+    name: held_out.score[held_out.label == label]
+    for label, name in enumerate(["controls", "patients"])
+}
+sns.histplot(groups, bins=15, element="step", ax=axis)
+axis.axvline(0, color="0.3", linestyle="--", linewidth=1)
+axis.set(xlabel="Score from a model that never saw this person", ylabel="People")
+show(
+    figure,
+    "The held-out scores of a linear model. People to the right of the dashed line are called patients.",
+)
+
+# %% [markdown]
+# Every metric is a summary of that picture. *Accuracy* (ACC) is the share of people on the correct
+# side of the line; {term}`sensitivity` (SEN) and {term}`specificity` (SPE) are that share among
+# patients and among controls. The {term}`AUC` ignores the line: it is the chance that a random
+# patient scores higher than a random control.
+
+# %%
+patients, controls = (
+    held_out.score[held_out.label == k].to_numpy() for k in (1, 0)
+)
+print(f"AUC of these scores: {np.mean(patients[:, None] > controls):.3f}")
+
+# %% tags=["remove-input"]
+show_scores(
+    result, "A first result.", ("accuracy", "sensitivity", "specificity", "auc")
+)
+
+# %% [markdown]
+# Look at the brackets as much as at the scores. They show how far a score could move had other
+# people been recruited, and many differences between methods are smaller than that.
+#
 # ## A cohort where the answer is known
 #
 # With real scans nobody knows the true network, so nobody can check that a method found it. Our
 # simulator starts from a sparse network, varies it by site and person, and weakens twelve
-# connections in patients. They are the twelve that HF-BrainGNN reports, around the {term}`hippocampus` and
-# the {term}`default mode network`. **Finding them in simulated data is no evidence about MCI.** It shows
-# only that a method can find what is there.
+# connections in patients. They are the twelve that HF-BrainGNN reports, around the
+# {term}`hippocampus` and the {term}`default mode network`. **Finding them in simulated data is no
+# evidence about MCI.** It shows only that a method can find what is there.
 
 # %%
 simulated = simulate_cohort(n_patients=1, n_controls=1)
@@ -120,7 +181,7 @@ show(
 
 # %% [markdown]
 # The effect's size was fixed once, before either paper's method was run, so that correlation with
-# logistic regression reaches an {term}`AUC` between 0.75 and 0.85.
+# logistic regression reaches an AUC between 0.75 and 0.85.
 #
 # ## Take-aways
 #

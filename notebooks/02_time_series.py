@@ -37,10 +37,10 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## A small image
 #
-# An fMRI scan is a four-dimensional array: three axes of voxels (pixels with a volume) and one of time, with a volume every
-# {term}`TR` seconds. Each voxel records the {term}`BOLD` signal, a slow echo of nearby neural
-# activity. An {term}`atlas` is a three-dimensional array of the same space that gives each voxel a
-# region's number. Ours has three slabs.
+# An fMRI scan is a four-dimensional array: three axes of {term}`voxels <voxel>` and one of time,
+# with a volume every {term}`TR` seconds. Each voxel records the {term}`BOLD` signal, a slow echo of
+# nearby neural activity. An {term}`atlas` is a three-dimensional array of the same space that gives
+# each voxel a region's number. Ours has three slabs.
 
 # %%
 labels = np.repeat([1, 2, 3], 4 * 8 * 8).reshape(12, 8, 8).astype(np.int16)
@@ -84,8 +84,10 @@ np.testing.assert_allclose(averaged, by_hand, rtol=1e-5)
 #
 # ## Clean
 #
-# Both papers drop the first volumes, smooth in space and keep only a band of slow frequencies. Each
-# paper's choices are a preset, which the library passes to nilearn {cite:p}`abraham2014`.
+# Both papers drop the first volumes, in which the scanner's signal has not yet settled. They smooth
+# in space, which averages out noise. And they keep only a band of slow frequencies: below it lies
+# drift, and above it there is little BOLD signal but much noise. Each paper's choices are a preset,
+# which the library passes to nilearn {cite:p}`abraham2014`.
 
 # %% tags=["remove-input"]
 steps = {
@@ -145,8 +147,8 @@ glue(
 #
 # ## The result for a whole brain
 #
-# From here on a scan is a matrix $X$ with a row per time point and a column per region. The AAL atlas
-# {cite:p}`tzourio2002` has 116 regions; HF-BrainGNN uses the 90 outside the cerebellum.
+# From here on a scan is a matrix $X$ with a row per time point and a column per region. The AAL
+# atlas {cite:p}`tzourio2002` has 116 regions; HF-BrainGNN uses the 90 outside the cerebellum.
 
 # %% tags=["hide-input"]
 if run.cohort.private:
@@ -183,8 +185,8 @@ glue(
 # observations than regions, any method that regresses a region on all the others needs a penalty.
 #
 # ```{admonition} Departure from the papers
-# The library starts from images that are already corrected for head movement and warped to the atlas's standard brain. The papers did
-# those steps in GRETNA and DPARSF.
+# The library starts from images that are already corrected for head movement and warped to the
+# atlas's standard brain. The papers did those steps in GRETNA and DPARSF.
 # ```
 #
 # ## Take-aways

@@ -11,15 +11,23 @@
 #
 # **Which regions rise and fall together, and does that mean they are connected?**
 #
-# You will compute the network that HF-BrainGNN starts from and Ho-FCN_Tops competes with, see where it misleads, and build the
-# simplest high-order network. *Assumes:* {doc}`02_time_series`; dot products. *Time:* 15 minutes.
+# You will compute the network that HF-BrainGNN starts from and Ho-FCN_Tops competes with, see where
+# it misleads, and build the simplest high-order network. *Assumes:* {doc}`02_time_series`; dot
+# products. *Time:* 15 minutes.
 
 # %% tags=["hide-input"]
 import numpy as np
 import torch
 
 from fcnlab import plotting
-from fcnlab.networks import Correlation, keep_strongest, profile_gram, to_edges
+from fcnlab.data import simulate_cohort
+from fcnlab.networks import (
+    Correlation,
+    keep_strongest,
+    profile_gram,
+    to_edges,
+    unit_signals,
+)
 from fcnlab.notebook import glue, show, slider, start
 
 # %% tags=["parameters"]
@@ -34,13 +42,36 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## Pearson's correlation
 #
+# Start with what it means for two regions to keep step.
+
+# %% tags=["hide-input"]
+person = simulate_cohort(1, 1)
+signals, names = unit_signals(person.series[0]), person.atlas.names
+with_first = signals[:, 0] @ signals
+partners = with_first.argsort()[-2], np.abs(with_first).argmin()
+figure, axes = plotting.panels(1, 2, height=3.2, sharex=True, sharey=True)
+for axis, other in zip(axes, partners, strict=True):
+    axis.plot(signals[:, 0], label=names[0])
+    axis.plot(signals[:, other], "--", label=names[other])
+    axis.set(ylabel="Signal")
+    axis.set_title(f"r = {with_first[other]:.2f}", loc="left")
+    axis.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
+axes[-1].set(xlabel="Time point")
+show(
+    figure,
+    "One region of a simulated person, beside its closest partner and beside an unrelated region. The endings L and R of a name mean left and right.",
+)
+
+# %% [markdown]
 # Centre each region's signal and scale it to length one. The correlation of two regions is then a
 # dot product, and the whole network one matrix product (Ho-FCN_Tops, Eqs. 1 to 3):
 #
 # $$w_{ij} = x_i^\top x_j, \qquad W = X^\top X.$$
 #
-# This has been the standard measure of {term}`functional connectivity` since {cite:t}`biswal1995`.
-# Try it on three regions in a chain: A drives B, and B drives C.
+# Here $x_i$ is column $i$ of the scan $X$. Seen as a graph, the regions are *nodes* and each
+# $w_{ij}$ is the weight of an {term}`edge`. This has been the standard measure of
+# {term}`functional connectivity` since {cite:t}`biswal1995`. Try it on three regions in a chain: A
+# drives B, and B drives C.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -83,6 +114,12 @@ show(
     ),
     "The mean correlation network of each group, and their difference on the same scale.",
 )
+
+# %% [markdown]
+# Read such a picture as a table: row $i$, column $j$ is the edge between regions $i$ and $j$, red
+# if they rise together and blue if one rises as the other falls. It is symmetric, so each edge
+# appears twice. An atlas usually numbers related regions next to each other, which makes blocks
+# along the diagonal.
 
 # %% tags=["remove-cell"]
 edges = to_edges(networks)

@@ -18,9 +18,11 @@
 import numpy as np
 import pandas as pd
 import seaborn as sns
+import torch
 
 from fcnlab import plotting
 from fcnlab.networks import SparseRepresentation, correlations, to_edges
+from fcnlab.networks.sparse import sparse_weights
 from fcnlab.notebook import glue, show, slider, start
 
 # %% tags=["parameters"]
@@ -37,13 +39,15 @@ run = start(cohort, profile, device, seed)
 #
 # If B is known, A adds nothing to a prediction of C. So regress each region on all the others and
 # read the weights as connections: a form of {term}`partial correlation`. A scan has too few
-# independent time points for plain regression, so sparse representation (SR) {cite:p}`lee2011` adds a
-# {term}`lasso` penalty (Eqs. 4 and 5):
+# independent time points for plain regression, so sparse representation (SR) {cite:p}`lee2011` adds
+# a {term}`lasso` penalty (Eqs. 4 and 5):
 #
 # $$\min_W \; \|X - XW\|_F^2 + \lambda \|W\|_1, \qquad w_{ii} = 0.$$
 #
-# Column $i$ of $W$ predicts region $i$. Without $w_{ii} = 0$, each region would predict itself. Here
-# is the chain A → B → C again.
+# Column $i$ of $W$ predicts region $i$. The first term is the sum of all squared errors. The second
+# is the sum of all absolute weights, and $\lambda$ is their price: a weight that does not reduce
+# the error by enough is set to exactly zero. Without $w_{ii} = 0$, each region would predict
+# itself. Here is the chain A → B → C again.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -75,8 +79,8 @@ glue(correlation=G[0, 2], weight=library[0, 2])
 # The indirect link between A and C, a correlation of {glue:text}`correlation`, now has weight
 # {glue:text}`weight`.
 #
-# How do we know that the loop has finished? At the optimum, the gradient exactly cancels the penalty
-# on each non-zero weight, and is too weak to overcome it on each zero.
+# How do we know that the loop has finished? At the optimum, the gradient exactly cancels the
+# penalty on each non-zero weight, and is too weak to overcome it on each zero.
 
 # %%
 gradient = 2 * (G @ W - G)
@@ -85,8 +89,10 @@ assert np.allclose(gradient[W != 0], -lam * np.sign(W[W != 0]), atol=1e-6)
 assert (np.abs(gradient[(W == 0) & off_diagonal]) <= lam).all()
 
 # %% [markdown]
-# The library reaches the same optimum by ADMM {cite:p}`boyd2011`. All regions share $G$, so it
-# factorises $G$ once, and each step is one matrix product for the whole brain.
+# This loop is slow on a real scan, whose regions are strongly correlated. The library reaches the
+# same optimum by ADMM {cite:p}`boyd2011`, which replaces the gradient step by an exact
+# least-squares step. All regions share $G$, so it factorises $G$ once, and each step is one matrix
+# product for the whole brain.
 #
 # ## What λ does
 
@@ -111,7 +117,8 @@ slider(
 
 # %% tags=["hide-input"]
 grams = correlations(run.examples)
-residuals = np.eye(grams.shape[1]) - path
+weights = sparse_weights(torch.from_numpy(grams), [2.0**k for k in exponents])
+residuals = np.eye(grams.shape[1]) - weights.numpy()
 unexplained = (
     np.einsum("lnji,njk,lnki->l", residuals, grams, residuals, optimize=True)
     / grams[..., 0].size
@@ -124,7 +131,7 @@ sns.lineplot(curves, markers=True, ax=axis)
 axis.set(xlabel="log₂ λ", ylabel="Share")
 show(
     figure,
-    f"Sparsity against fit for the symmetrised network of {run.example_name}.",
+    f"Sparsity against fit for {run.example_name}. The fit is that of the weights before they are made symmetric.",
 )
 
 # %% tags=["remove-cell"]

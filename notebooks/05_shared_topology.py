@@ -40,16 +40,19 @@ run = start(cohort, profile, device, seed)
 # ## One penalty for everyone
 #
 # SR picks a different set of edges for each person, largely by chance. Group sparse representation
-# {cite:p}`wee2014` collects an edge's weights over all $N$ people and penalises their length (Eq. 6):
+# {cite:p}`wee2014` collects an edge's weights over all $N$ people and penalises their length (Eq.
+# 6):
 #
 # $$\min_H \; \sum_{n=1}^N \tfrac12 \|X^n - X^n H^n\|_F^2 + \lambda_1 \sum_{ij} g_{ij},
 # \qquad g_{ij} = \sqrt{\textstyle\sum_n (h^n_{ij})^2}.$$
 #
-# The length is zero only if the edge is absent in everyone. People share the *topology* and keep
+# Person $n$ has the signals $X^n$ and the network $H^n$; the superscript is no power. The length
+# $g_{ij}$ is zero only if the edge is absent in everyone. People share the *topology* and keep
 # their own weights. The paper calls this GSR; elsewhere in fMRI those letters mean global signal
 # regression, so we use them only in the name of its baseline `gsr-sr`.
 #
-# Take six short, noisy scans of the chain A → B → C, and a fourth region that is connected to nothing.
+# Take six short, noisy scans of the chain A → B → C, and a fourth region that is connected to
+# nothing.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -60,7 +63,8 @@ scans = [rng.normal(size=(40, 4)) @ mixing for _ in range(6)]
 G = correlations(scans)  # (people, regions, regions)
 
 # %% [markdown]
-# The loop of the last chapter needs one change: it shrinks each edge's vector over people as a whole.
+# The loop of the last chapter needs one change: it shrinks each edge's vector over people as a
+# whole.
 
 # %%
 lam, step = 0.7, 0.3
@@ -78,8 +82,8 @@ print("people who have each edge:", np.count_nonzero(H, axis=0), sep="\n")
 #
 # ## On the cohort
 #
-# An edge's length grows with $\sqrt N$, so $\lambda_1$ must too. `group_lambda` converts a value for
-# the paper's 137 people. We use the strongest one in its grid.
+# An edge's length grows with $\sqrt N$, so $\lambda_1$ must too. `group_lambda` converts a value
+# for the paper's 137 people. We use the strongest one in its grid.
 
 # %%
 sample = run.sample(40).series
@@ -120,20 +124,23 @@ glue(
 )
 
 # %% [markdown]
-# Under SR, {glue:text}`overlap` of one person's edges recur in the next person, where edges
-# placed at random would give {glue:text}`by_chance`. Under the group
-# penalty the topology is the same for all, but check how sparse it is: it has {glue:text}`strongest`
-# of all possible edges at $\lambda_1 = 1$, and {glue:text}`best` at the paper's best value, $2^{-1}$.
-# The fuller it is, the more the penalty acts by shrinking weights and the less by selecting them.
+# Under SR, {glue:text}`overlap` of one person's edges recur in the next person, where edges placed
+# at random would give {glue:text}`by_chance`. Under the group penalty the topology is the same for
+# all, but check how sparse it is: it has {glue:text}`strongest` of all possible edges at
+# $\lambda_1 = 1$, and {glue:text}`best` at the paper's best value, $2^{-1}$. The fuller it is, the
+# more the penalty acts by shrinking weights and the less by selecting them.
 #
 # ## A new person
 #
-# Eq. 6 needs everyone at once, so the paper has no way to score a new patient. There is one. With
-# $g$ held at its fitted value, each person's optimality condition is that of a ridge regression:
+# Eq. 6 needs everyone at once, so the paper has no way to score a new patient. There is one. The
+# penalty's slope in one person's weight is $\lambda_1 h_{ij} / g_{ij}$. With $g$ held at its fitted
+# value, that is the slope of a {term}`ridge` penalty, weak on edges that the group uses much and
+# strong on those it hardly uses. So region $i$'s weights solve a linear system:
 #
 # $$(G_{SS} + \lambda_1 \, \mathrm{diag}(1 / g_{Si})) \, h_{Si} = G_{Si},$$
 #
-# where $S$ lists the regions with $g_{ji} > 0$. Solving it gives back a training person's weights:
+# where $G$ is that person's Gram matrix and $S$ lists the regions with $g_{ji} > 0$. Solving it
+# gives back a training person's weights:
 
 # %%
 g, target = np.linalg.norm(H, axis=0), 1
@@ -171,7 +178,8 @@ print(
 )
 
 # %% [markdown]
-# **2.** A new patient has a strong link between A and the fourth region. Can the shared topology show it?
+# **2.** A new patient has a strong link between A and the fourth region. Can the shared topology
+# show it?
 
 # %% tags=["solution"]
 unusual = rng.normal(size=(40, 4)) @ mixing

@@ -11,8 +11,8 @@
 #
 # **How does Ho-FCN_Tops turn a network into a network of networks?**
 #
-# You will finish the method, see which part of its embedding matters, and test all six of the paper's
-# estimators against a known network. *Assumes:* {doc}`05_shared_topology`; eigenvectors.
+# You will finish the method, see which part of its embedding matters, and test all six of the
+# paper's estimators against a known network. *Assumes:* {doc}`05_shared_topology`; eigenvectors.
 # *Time:* 25 minutes.
 
 # %% tags=["hide-input"]
@@ -61,15 +61,21 @@ show(
 # %% [markdown]
 # ## Give each region new coordinates
 #
-# In $H$, each region is a weighted sum of others. The correlation-preserving {term}`embedding` (COPE)
-# {cite:p}`su2022` looks for a vector $e_i$ of $m$ numbers per region that obeys the same sums
-# (Eqs. 7 to 9):
+# {doc}`03_correlation` built a high-order network by describing each region with its column of a
+# low-order one. That description has a number for every region, and most of them are noise.
+# Ho-FCN_Tops makes a shorter one first.
+#
+# In a person's low-order network $H$, each of the $p$ regions is a weighted sum of others. The
+# correlation-preserving {term}`embedding` (COPE) {cite:p}`su2022` looks for a vector $e_i$ of $m$
+# numbers per region that obeys the same sums (Eqs. 7 to 9):
 #
 # $$\sum_i \Big\|e_i - \sum_j h_{ij} e_j\Big\|^2 = \mathrm{tr}(E L E^\top),
 # \qquad L = (I - H)(I - H)^\top.$$
 #
-# The best rows for $E$ are the eigenvectors of $L$ with the smallest eigenvalues. Try two triangles
-# of regions with no link between them, and $m = 2$.
+# The vectors $e_i$ are the columns of $E$, and the trace, $\mathrm{tr}$, sums a matrix's diagonal.
+# A row of $E$ is a pattern over the regions. If it is a unit eigenvector of $L$, its eigenvalue is
+# how badly it breaks the sums; so the best rows are the eigenvectors with the smallest eigenvalues.
+# Try two triangles of regions with no link between them, and $m = 2$.
 
 # %%
 # Each region is the mean of its two neighbours.
@@ -86,7 +92,8 @@ np.testing.assert_allclose(
 print((E.T @ E).round(3) + 0)
 
 # %% [markdown]
-# The regions of a triangle land on the same point, at right angles to the other triangle.
+# These are the dot products between the regions' vectors. The regions of a triangle land on the
+# same point, at right angles to the other triangle.
 #
 # ## SR once more
 #
@@ -94,8 +101,9 @@ print((E.T @ E).round(3) + 0)
 #
 # $$\min_W \; \|E - EW\|_F^2 + \lambda_2 \|W\|_1, \qquad w_{ii} = 0.$$
 #
-# As before, only the Gram matrix $E^\top E$ enters. That is fortunate: an eigensolver may flip or rotate
-# the eigenvectors as it likes, and all of that cancels in $E^\top E$. One estimator does the three steps.
+# As before, only the Gram matrix $E^\top E$ enters. That is fortunate: an eigensolver may flip or
+# rotate the eigenvectors as it likes, and all of that cancels in $E^\top E$. One estimator does the
+# three steps.
 
 # %%
 sample = run.sample(40).series
@@ -130,8 +138,8 @@ slider(
 # ## Six networks of one brain
 #
 # The paper compares its method with five others made of the same parts: a low-order network, then
-# optionally a new description of each region and a second SR. We give all of them fixed settings here,
-# with the paper's best ones for Ho-FCN_Tops.
+# optionally a new description of each region and a second SR. We give all of them fixed settings
+# here, with the paper's best ones for Ho-FCN_Tops.
 #
 # | Name | Low-order network | A region's signal for the second SR |
 # | --- | --- | --- |
@@ -234,8 +242,8 @@ glue(
 #
 # ## Exercises
 #
-# **1.** For $m = 3$ on the two triangles, compare the objective of our $E$ with that of three copies of
-# the lowest eigenvector. Both have trace $p$.
+# **1.** For $m = 3$ on the two triangles, compare the objective of our $E$ with that of three
+# copies of the lowest eigenvector. Both have trace $p$.
 
 # %% tags=["solution"]
 for name, rows in {

@@ -64,9 +64,14 @@ if len(run.loo_cohort) < len(run.cohort):
 # %% [markdown]
 # ## The classifier
 #
-# Each edge is a feature. A t-test keeps those with $p < 0.01$, each is scaled to $[-1, 1]$, and a
-# linear {term}`SVM` with $C = 1$ separates the groups (section 3.1.2). Here are 24 invented people
-# with 50 edges under two settings. Only the second setting carries a group difference, in three edges.
+# Each edge is a feature, and there are far more of them than people. So a t-test first compares
+# patients with controls on each edge, and keeps those with $p < 0.01$; about one in a hundred
+# passes by chance alone. Each is scaled to $[-1, 1]$, and a linear {term}`SVM` with $C = 1$
+# separates the groups (section 3.1.2).
+#
+# The network has knobs too, such as $\lambda_1$ and $\lambda_2$. We call one choice of them a
+# *setting*, and each setting gives other features. Here are 24 invented people with 50 edges under
+# two settings. Only the second setting carries a group difference, in three edges.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -82,9 +87,9 @@ print("edges kept:", np.flatnonzero(p < 0.01))
 # %% [markdown]
 # ## The protocol
 #
-# {term}`Leave-one-out <leave-one-out>` tests each person on a model fitted to everyone else. But we must also choose a
-# setting, and that choice may not see the test person either. So it is made by a second
-# leave-one-out among the others: {term}`nested cross-validation`.
+# {term}`Leave-one-out <leave-one-out>` tests each person on a model fitted to everyone else. But we
+# must also choose a setting, and that choice may not see the test person either. So it is made by a
+# second leave-one-out among the others: {term}`nested cross-validation`.
 
 # %% tags=["remove-input"]
 lanes = {
@@ -125,20 +130,25 @@ assert nested.setting[0] == chosen
 np.testing.assert_allclose(nested.score[0], score, atol=0.01)
 
 # %% [markdown]
-# For the paper's 137 people and 49 settings that loop makes $137 \times 136 \times 49$ fits, nearly a
-# million. `nested_leave_one_out` gets the same predictions with far less work. Leaving out $i$ then $j$
-# is the same as $j$ then $i$; the t-test follows from running sums; each SVM starts from its
-# neighbours' solutions; and a setting that can no longer win is dropped.
+# For the paper's 137 people and 49 settings that loop makes $137 \times 136 \times 49$ fits, nearly
+# a million. `nested_leave_one_out` gets the same predictions with far less work. Leaving out $i$
+# then $j$ is the same as $j$ then $i$; the t-test follows from running sums; each SVM starts from
+# its neighbours' solutions; and a setting that can no longer win is dropped.
 #
 # ## The metrics
 #
-# With patients as the positive class, all seven come from four counts (Eqs. 11 to 17):
+# All seven come from four counts (Eqs. 11 to 17): the patients who are found ($TP$) and missed
+# ($FN$), and the controls who are cleared ($TN$) and wrongly called patients ($FP$).
 #
 # $$\mathrm{ACC} = \frac{TP + TN}{n}, \quad \mathrm{SEN} = \frac{TP}{TP + FN}, \quad
 # \mathrm{SPE} = \frac{TN}{TN + FP}, \quad \mathrm{BAC} = \frac{\mathrm{SEN} + \mathrm{SPE}}{2},$$
 #
 # $$\mathrm{PPV} = \frac{TP}{TP + FP}, \quad \mathrm{NPV} = \frac{TN}{TN + FN}, \quad
 # F_1 = \frac{2\,TP}{2\,TP + FN + FP}.$$
+#
+# Balanced accuracy (BAC) gives both groups equal weight. The predictive values (PPV and NPV) say
+# how often a verdict of patient, or of control, is right. They depend on the share of patients, so
+# they do not carry over from a study to a clinic.
 
 # %%
 result = run.evaluate(NETWORK_METHODS, cv="loo")
@@ -185,9 +195,9 @@ glue(
 # %% [markdown]
 # In this run Ho-FCN_Tops has an accuracy of {glue:text}`tops`, and the highest is that of
 # {glue:text}`leader`, {glue:text}`leading`. Compared person by person, Ho-FCN_Tops is clearly ahead
-# of {glue:text}`ahead` of the other five and clearly behind {glue:text}`behind`, where "clearly" means
-# that the 95% interval of the difference excludes zero. Its difference from `ho-fcn-cope`, which
-# lacks only the shared topology, is {glue:text}`against_cope`.
+# of {glue:text}`ahead` of the other five and clearly behind {glue:text}`behind`, where "clearly"
+# means that the 95% interval of the difference excludes zero. Its difference from `ho-fcn-cope`,
+# which lacks only the shared topology, is {glue:text}`against_cope`.
 
 # %% tags=["remove-input"]
 show_beside_reference(result, "networks", reported.TOPS_ACCURACY)
@@ -196,9 +206,9 @@ show_beside_reference(result, "networks", reported.TOPS_ACCURACY)
 # Our text of the paper gives only that one accuracy from its Table 2.
 #
 # ```{admonition} Departure from the paper
-# The paper names neither the kernel, the scaling nor the kind of t-test. If no edge passes, we keep the
-# best one. Rows marked {term}`transductive` fitted the shared topology on everyone's signals, without
-# labels; {doc}`08_sensitivity` has the score without that.
+# The paper names neither the kernel, the scaling nor the kind of t-test. If no edge passes, we keep
+# the best one. Rows marked {term}`transductive` fitted the shared topology on everyone's signals,
+# without labels; {doc}`08_sensitivity` has the score without that.
 # ```
 #
 # ## Take-aways

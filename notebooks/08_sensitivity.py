@@ -31,6 +31,7 @@ from fcnlab.notebook import (
     glue,
     note,
     show,
+    show_beside_reference,
     show_html,
     show_scores,
     show_table,
@@ -50,8 +51,8 @@ run = start(cohort, profile, device, seed)
 # ## The embedding size
 #
 # For each $m$, run plain leave-one-out at each pair of lambdas and average the results (the quick
-# profile uses the paper's best pair alone). The paper tries 40 to 110 of 116 dimensions; on another atlas we take
-# the same shares.
+# profile uses the paper's best pair alone). The paper tries 40 to 110 of 116 dimensions; on another
+# atlas we take the same shares.
 
 # %%
 sizes = embedding_sweep(run.loo_cohort, run.embedding_grid())
@@ -80,12 +81,15 @@ glue(
 
 # %% [markdown]
 # Accuracy runs from {glue:text}`lowest` to {glue:text}`highest` and peaks at $m$ =
-# {glue:text}`best_m`. For scale, the accuracy of a coin tossed for each of these people has a standard
-# deviation of {glue:text}`noise`, and leave-one-out scatters more than that, because its fits all
-# select much the same edges and so are lucky or unlucky together. The paper chose $m = 80$ from such a curve, made with all its test
-# labels; we keep its choice fixed, so that ours sees none.
+# {glue:text}`best_m`. For scale, the accuracy of a coin tossed for each of these people has a
+# standard deviation of {glue:text}`noise`, and leave-one-out scatters more than that, because its
+# fits all select much the same edges and so are lucky or unlucky together. The paper chose $m = 80$
+# from such a curve, made with all its test labels; we keep its choice fixed, so that ours sees
+# none.
 #
 # ## The lambdas
+#
+# Now fix $m$, and score every pair of lambdas, a *cell* of the grid, by plain leave-one-out.
 
 # %%
 settings = run.method("ho-fcn-tops").features
@@ -133,33 +137,23 @@ glue(
 
 # %% [markdown]
 # The best of the {glue:text}`cells` cells has an accuracy of {glue:text}`best_cell`. The nested
-# estimate, which pays for having to find a good cell, is {glue:text}`nested`. Only the second is
-# a fair estimate for a new person, and it is a noisy one: inner and outer loops share nearly all their people, so a
-# lucky cell tends to be lucky in both, by more than the interval suggests. The paper reports both: 0.9343 for its best cell and 0.8905 in its Table 2.
+# estimate, which pays for having to find a good cell, is {glue:text}`nested`. Only the second is a
+# fair estimate for a new person, and it is a noisy one: inner and outer loops share nearly all
+# their people, so a lucky cell tends to be lucky in both, by more than the interval suggests. The
+# paper reports both: 0.9343 for its best cell and 0.8905 in its Table 2.
 #
-# How good does a best cell look when there is nothing to find? The networks never saw a label, so we can
-# keep them, shuffle the diagnoses and search the whole grid again.
+# How good does a best cell look when there is nothing to find? The networks never saw a label, so
+# we can keep them, shuffle the diagnoses and search the whole grid again: a
+# {term}`permutation test`.
 
 # %%
 lucky = shuffled_best_cells(run.loo_cohort, settings, run.pick(19, 99), seed)
 best_cell = np.nanmax(grid)
 p_best = (1 + np.sum(lucky >= best_cell - 1e-9)) / (1 + len(lucky))
 
-# %% tags=["hide-input"]
-figure, axis = plotting.panels(height=2.4)
-sns.histplot(
-    lucky,
-    binwidth=0.02,
-    binrange=(0.3, 1),
-    color="0.6",
-    label="shuffled labels",
-    ax=axis,
-)
-axis.axvline(best_cell, color=plotting.COLOURS[3], label="true labels")
-axis.set(xlabel="Accuracy of the best cell", ylabel="Shuffles")
-axis.legend()
+# %% tags=["remove-input"]
 show(
-    figure,
+    plotting.against_shuffles(best_cell, lucky, "Accuracy of the best cell"),
     f"The best cell of the grid, beside the best cells of {len(lucky)} shuffles of the labels. Scored on {mark}.",
 )
 
@@ -172,11 +166,12 @@ glue(
 )
 
 # %% [markdown]
-# On shuffled labels the best cell averages {glue:text}`lucky_mean` and reaches {glue:text}`lucky_most`. That gives the true
-# best cell $p$ = {glue:text}`p_best`, where this many shuffles cannot give less than {glue:text}`p_floor`.
+# On shuffled labels the best cell averages {glue:text}`lucky_mean` and reaches
+# {glue:text}`lucky_most`. That gives the true best cell $p$ = {glue:text}`p_best`, where this many
+# shuffles cannot give less than {glue:text}`p_floor`.
 #
-# All of these scores let the test person's signals into the shared topology. Under k-fold cross-validation
-# the topology, too, comes from the training people alone:
+# All of these scores let the test person's signals into the shared topology. Under k-fold
+# cross-validation the topology, too, comes from the training people alone:
 
 # %%
 inductive = run.evaluate(["ho-fcn-tops"])
@@ -187,6 +182,7 @@ show_scores(
     "Ho-FCN_Tops with every step inside the fold.",
     ("accuracy", "sensitivity", "specificity", "auc"),
 )
+show_beside_reference(inductive, "beyond")
 
 # %% [markdown]
 # ## Discriminative edges
@@ -235,16 +231,9 @@ show_html(
     "The same edges in three dimensions, coloured by t. Drag to turn the brain.",
 )
 
-# %% tags=["hide-input"]
-figure, axis = plotting.panels(height=2.4)
-sns.histplot(
-    by_chance, discrete=True, color="0.6", label="shuffled labels", ax=axis
-)
-axis.axvline(passing, color=plotting.COLOURS[3], label="true labels")
-axis.set(xlabel="Edges with p < 0.0005", ylabel="Shuffles")
-axis.legend()
+# %% tags=["remove-input"]
 show(
-    figure,
+    plotting.against_shuffles(passing, by_chance, "Edges with p < 0.0005"),
     f"The number of edges that pass, beside the numbers under {len(by_chance)} shuffles of the labels.",
 )
 
@@ -264,13 +253,14 @@ glue(
 #
 # ## Take-aways
 #
-# - The best cell of a grid describes the grid. The nested estimate describes the method, noisily: check it with k-fold.
+# - The best cell of a grid describes the grid. The nested estimate describes the method, noisily:
+#   check it with k-fold.
 # - Give every list of biomarkers the count expected by chance.
 #
 # ## Exercises
 #
-# **1.** How many edges would pass by chance if all were independent and normally distributed? Compare
-# with the shuffles.
+# **1.** How many edges would pass by chance if all were independent and normally distributed?
+# Compare with the shuffles.
 
 # %% tags=["solution"]
 print(
@@ -278,7 +268,8 @@ print(
 )
 
 # %% [markdown]
-# **2.** Choose the best cell on half of the people and look up its accuracy on the other half. Repeat.
+# **2.** Choose the best cell on half of the people and look up its accuracy on the other half.
+# Repeat.
 
 # %% tags=["solution"]
 correct = cells.pivot_table("correct", "person", ["first", "second"]).to_numpy(

@@ -11,9 +11,9 @@
 #
 # **Should the hippocampus and the visual cortex share one set of weights?**
 #
-# You will build HF-BrainGNN's graph and its convolution, and check whether the layer does what it
-# was designed to do. *Assumes:* {doc}`03_correlation`; what a neural network layer is.
-# *Time:* 25 minutes.
+# You will build HF-BrainGNN's graph and its functional affinity region convolution (FAR-Conv), and
+# check whether the layer does what it was designed to do. *Assumes:* {doc}`03_correlation`; what a
+# neural network layer is. *Time:* 25 minutes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -72,6 +72,12 @@ show(
 # %% [markdown]
 # ## The graph
 #
+# Ho-FCN_Tops flattened a network into a list of edges. A *graph neural network* keeps its shape.
+# Every node carries a vector of features, and a layer updates each node from its own vector and its
+# neighbours'. After a few layers, the nodes are summarised into one vector for the person, which is
+# classified. This chapter is about the layer, the next about shrinking the graph, and the third
+# about the summary and the training.
+#
 # Each region is a node, and its features are its row of the correlation matrix $R$. Two nodes are
 # neighbours if their correlation is among the person's strongest 20% (section 2.1).
 
@@ -81,9 +87,7 @@ R = torch.from_numpy(
     Correlation(run.cohort.atlas.cerebral).transform(run.examples)
 ).float()
 A = adjacency(R)
-assert (
-    A.sum(dim=(1, 2)) <= 2 * round(0.2 * len(atlas) * (len(atlas) - 1) / 2)
-).all()
+print(f"{to_edges(A.numpy()).mean():.0%} of all pairs are neighbours")
 
 # %% tags=["remove-input"]
 show(
@@ -130,9 +134,11 @@ show_table(
 # %% [markdown]
 # ## Where a region sits
 #
-# An ordinary {term}`graph convolution` transforms every node with the same matrix. FAR-Conv gives
-# each region its own, according to where it lies among $K$ functional networks. With $c_i$ the region's
-# position and $C_k$ the mean position of network $k$ (Eqs. 1 and 2), its *affinity* is
+# An ordinary {term}`graph convolution` transforms every node's features with the same learned
+# matrix, its *kernel*. That suits molecules or social networks, whose nodes come in no fixed order.
+# In a brain, node 37 is the same place in everyone. FAR-Conv gives each region its own, according
+# to where it lies among $K$ functional networks. With $c_i$ the region's position and $C_k$ the
+# mean position of network $k$ (Eqs. 1 and 2), its *affinity* is
 #
 # $$\alpha_i = [\,d_{i1}, \dots, d_{iK},\; \sin c_i,\; \cos c_i\,], \qquad d_{ik} = \|c_i - C_k\|.$$
 
@@ -153,6 +159,10 @@ np.testing.assert_allclose(alpha, regional_affinity(atlas))
 #
 # $$W_i = W_{\mathrm{share}} + \sum_k \mathrm{softmax}_k(-d_{ik})\, B_k, \qquad
 # e_{ij} = A_{ij}\, \sigma(\alpha_i^\top \alpha_j).$$
+#
+# The {term}`softmax` turns the distances into weights that sum to one, with the most for the
+# nearest network. The sigmoid $\sigma$ squeezes any number between 0 and 1, so that a *gate* can
+# pass a message or mute it.
 
 # %%
 memberships, gate = softmax(-d, axis=1), expit(alpha @ alpha.T)
@@ -163,11 +173,15 @@ np.testing.assert_allclose(gate, edge_gate(alpha))
 # %% [markdown]
 # ## Passing messages
 #
+# Each region applies its kernel to its own features $x_i$ and sends the result to its neighbours
+# $\mathcal N(i)$. It adds up what arrives through the gates, and ReLU sets negative entries to
+# zero:
+#
 # $$h_i = \mathrm{ReLU}\Big(W_i x_i + \sum_{j \in \mathcal N(i)} e_{ij} W_j x_j\Big) \qquad \text{(Eq. 5)}$$
 #
 # Take three regions in a row, with the features 1, 2 and 3. The first two belong to a network whose
-# kernel is 1 and the third to one whose kernel is 10. With gates of one half, the middle region should
-# get $2 + \tfrac12 \cdot 1 + \tfrac12 \cdot 30 = 17.5$.
+# kernel is 1 and the third to one whose kernel is 10. With gates of one half, the middle region
+# should get $2 + \tfrac12 \cdot 1 + \tfrac12 \cdot 30 = 17.5$.
 
 # %%
 layer = FARConv(1, 1, memberships=torch.tensor([[1.0, 0], [1, 0], [0, 1]]))
@@ -224,20 +238,20 @@ glue(
 # %% [markdown]
 # Three things stand out.
 #
-# 1. **The gate is saturated.** Its lowest value is {glue:text}`lowest_gate`. Distances and cosines are
-#    positive, so $\alpha_i^\top \alpha_j$ is a sum of many positive terms. The repair z-scores each
-#    column of $\alpha$ and divides the product by the root of their number.
-# 2. **The kernels are much alike.** No weight exceeds {glue:text}`largest_weight`, where equal weights
-#    would be {glue:text}`equal_weight`. The repair divides the distances by 0.1.
-# 3. **Neighbours drown the node.** Eq. 5 adds about {glue:text}`neighbours` messages to the region's
-#    own. The repair averages them.
+# 1. **The gate is saturated.** Its lowest value is {glue:text}`lowest_gate`. Distances and cosines
+#    are positive, so $\alpha_i^\top \alpha_j$ is a sum of many positive terms. The repair z-scores
+#    each column of $\alpha$ and divides the product by the root of their number.
+# 2. **The kernels are much alike.** No weight exceeds {glue:text}`largest_weight`, where equal
+#    weights would be {glue:text}`equal_weight`. The repair divides the distances by 0.1.
+# 3. **Neighbours drown the node.** Eq. 5 adds about {glue:text}`neighbours` messages to the
+#    region's own. The repair averages them.
 #
 # Whether the repairs change a score is measured in {doc}`12_ablations`.
 #
 # ```{admonition} Departure from the paper
-# The paper does not list its eight networks, or say how positions are normalised. The networks are our own
-# anatomical assignment, and the scaling is the one above, with $\tau = 1$. The first two findings
-# depend on that scaling; exercise 1 tries another.
+# The paper does not list its eight networks, or say how positions are normalised. The networks are
+# our own anatomical assignment, and the scaling is the one above, with $\tau = 1$. The first two
+# findings depend on that scaling; exercise 1 tries another.
 # ```
 #
 # ## Take-aways

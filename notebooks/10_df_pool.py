@@ -9,10 +9,11 @@
 # %% [markdown]
 # # DF-Pool
 #
-# **How can a network choose the regions that separate the groups, without seeing the test person's label?**
+# **How can a network choose the regions that separate the groups, without seeing the test person's
+# label?**
 #
-# You will compute the paper's pooling by hand on four people, then watch it work on the cohort.
-# *Assumes:* {doc}`09_far_conv`. *Time:* 20 minutes.
+# You will compute the paper's differential focus pooling (DF-Pool) by hand on four people, then
+# watch it work on the cohort. *Assumes:* {doc}`09_far_conv`. *Time:* 20 minutes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -52,13 +53,15 @@ show(
 # %% [markdown]
 # ## Score each region
 #
-# {term}`Pooling <pooling>` shrinks a graph by dropping nodes. To decide which, project each region's features on a
-# learned direction $v$ and rescale the result to $[0, 1]$ within the person (Eqs. 6 and 7):
+# {term}`Pooling <pooling>` shrinks a graph by dropping nodes. To decide which, project each
+# region's features on a learned direction $v$ and rescale the result to $[0, 1]$ within the person
+# (Eqs. 6 and 7):
 #
 # $$f = \frac{H v}{\|v\|}, \qquad \tilde f = \frac{f - \min f}{\max f - \min f}.$$
 #
-# Here are two controls and two patients, with four regions and one feature. Region 0 is high in
-# everyone. Region 2 is the one that differs.
+# $H$ is the output of FAR-Conv, with a row for each region, and $\tilde f$ is the regions' *focus
+# score*. Here are two controls and two patients, with four regions and one feature. Region 0 is
+# high in everyone. Region 2 is the one that differs.
 
 # %%
 H = torch.tensor([[10.0, 6, 1, 0], [10, 7, 2, 0], [10, 6, 5, 0], [10, 7, 6, 0]])
@@ -81,6 +84,9 @@ print("kept by focus alone:", pool(H).kept.argmax(dim=1))
 #
 # $$F_c = \frac{1}{|S_c|} \sum_{m \in S_c} \tilde f_m, \qquad
 # D = |F_1 - F_0| \odot \frac{F_1 + F_0}{2}.$$
+#
+# $S_c$ holds the training people of class $c$, 0 for controls and 1 for patients, and $\odot$
+# multiplies region by region.
 
 # %%
 F0, F1 = focus[labels == 0].mean(0), focus[labels == 1].mean(0)
@@ -91,8 +97,8 @@ torch.testing.assert_close(D, pool.difference)
 print("D =", D)
 
 # %% [markdown]
-# Now keep the regions highest in $\tilde f \odot D$, and scale their features by $\tilde f$
-# (Eqs. 10 and 11). The scaling matters: choosing has no gradient, so it is the only route by which the
+# Now keep the regions highest in $\tilde f \odot D$, and scale their features by $\tilde f$ (Eqs.
+# 10 and 11). The scaling matters: choosing has no gradient, so it is the only route by which the
 # diagnosis can train $v$.
 
 # %%
@@ -102,9 +108,9 @@ torch.testing.assert_close(pool(H).features, H * (focus * kept)[..., None])
 print("kept by DF-Pool:", pool(H).kept.argmax(dim=1))
 
 # %% [markdown]
-# Eq. 12 then cuts the adjacency down to the kept regions. The library leaves dropped regions in place
-# with zero features. They send no message, so the result is the same, and index $i$ goes on meaning
-# region $i$ in the second layer.
+# Eq. 12 then cuts the adjacency down to the kept regions. The library leaves dropped regions in
+# place with zero features. They send no message, so the result is the same, and index $i$ goes on
+# meaning region $i$ in the second layer.
 #
 # ## On the cohort
 #
@@ -154,14 +160,14 @@ glue(
 )
 
 # %% [markdown]
-# The largest $D$ in this model is {glue:text}`largest_d`. Its size does not matter, only its ranking,
-# so even a difference made of noise decides who is kept. At the paper's rate of one half, DF-Pool and plain
-# top-k agree on {glue:text}`agreement` of the decisions.
+# The largest $D$ in this model is {glue:text}`largest_d`. Its size does not matter, only its
+# ranking, so even a difference made of noise decides who is kept. At the paper's rate of one half,
+# DF-Pool and plain top-k agree on {glue:text}`agreement` of the decisions.
 #
 # ```{admonition} Departure from the paper
-# The paper does not say when $D$ is computed. We start it at one and recompute it after each epoch from
-# the training people, never from the validation or test people. In the second layer, a region is averaged
-# over those who still have it. Half of 45 is rounded up.
+# The paper does not say when $D$ is computed. We start it at one and recompute it after each
+# {term}`epoch` from the training people, never from the validation or test people. In the second
+# layer, a region is averaged over those who still have it. Half of 45 is rounded up.
 # ```
 #
 # ## Take-aways

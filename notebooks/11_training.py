@@ -33,7 +33,15 @@ from fcnlab.gnn import (
     regional_affinity,
 )
 from fcnlab.networks import Correlation
-from fcnlab.notebook import glue, show, show_scores, show_table, start
+from fcnlab.notebook import (
+    glue,
+    reported,
+    show,
+    show_beside_reference,
+    show_scores,
+    show_table,
+    start,
+)
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -47,7 +55,9 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## Read out each layer
 #
-# After each pooling, summarise the remaining regions by their mean and their maximum (Eq. 13):
+# A classifier needs one vector for the person, not one for each region. So after each pooling $l$,
+# take each feature's mean and its maximum over the remaining regions, and put them side by side
+# ($\|$, Eq. 13):
 #
 # $$S^{(l)} = \mathrm{mean}(X^{(l)}) \;\|\; \max(X^{(l)}).$$
 
@@ -59,7 +69,8 @@ torch.testing.assert_close(S, readout(X, count=2))
 print(S)
 
 # %% [markdown]
-# Project each layer's summary, mix them with learned weights, and classify (Eqs. 14 to 16):
+# Project each layer's summary, mix them with learned weights $e$, and classify the mixture with a
+# small ordinary neural network, an {term}`MLP` (Eqs. 14 to 16):
 #
 # $$\Psi = \sum_l \mathrm{softmax}(e)_l \; \mathrm{Proj}_l(S^{(l)}), \qquad
 # \hat y = \mathrm{softmax}(\mathrm{MLP}(\Psi)).$$
@@ -74,17 +85,21 @@ torch.testing.assert_close(head.output(head.hidden(psi).relu()), head(layers))
 # %% [markdown]
 # ## Three losses
 #
-# The first is the cross-entropy $L_{CE}$ (Eq. 17). The *focus separation* loss rewards a gap between a
-# person's $k$ highest focus scores and the rest (Eq. 18), and the *consistency* loss punishes differences
-# between people of one class (Eq. 19):
+# The first is the cross-entropy $L_{CE}$, minus the logarithm of the probability given to the true
+# diagnosis (Eq. 17). The *focus separation* loss rewards a gap between a person's $k$ highest focus
+# scores and the rest (Eq. 18), and the *consistency* loss punishes differences between people of
+# one class (Eq. 19):
 #
 # $$L_{FS} = -\frac1M \sum_m \Big(\frac1k \sum_{i \le k} \tilde f_{m,(i)}
 # - \frac1{N-k} \sum_{j > k} \tilde f_{m,(j)}\Big),$$
 #
 # $$L_{CR} = \sum_c \frac1{|I_c|^2} \sum_{m,n \in I_c} \|\tilde f_m - \tilde f_n\|_1.$$
 #
-# Two people of one class, each with a perfect gap but on opposite regions, should give $L_{FS} = -1$ and
-# $L_{CR} = (0 + 4 + 4 + 0)/4 = 2$.
+# The batch has $M$ people, of whom $I_c$ are in class $c$. Of $N$ regions, $k$ are kept, and
+# $\tilde f_{m,(i)}$ is person $m$'s $i$-th highest score.
+#
+# Two people of one class, each with a perfect gap but on opposite regions, should give
+# $L_{FS} = -1$ and $L_{CR} = (0 + 4 + 4 + 0)/4 = 2$.
 
 # %%
 focus, labels = torch.tensor([[1.0, 1, 0, 0], [0, 0, 1, 1]]), torch.tensor([1, 1])
@@ -124,16 +139,16 @@ show_table(
 glue(ratio=f"{0.1 * terms[2] / terms[0]:.1f}")
 
 # %% [markdown]
-# The weighted consistency loss is {glue:text}`ratio` times the cross-entropy, because it is a sum over
-# regions. The easiest way to lower it is to give everybody the same scores. Our fourth repair divides it by the
-# number of regions.
+# The weighted consistency loss is {glue:text}`ratio` times the cross-entropy, because it is a sum
+# over regions. The easiest way to lower it is to give everybody the same scores. Our fourth repair
+# divides it by the number of regions.
 #
 # ## Training
 #
-# Following section 3.2, Adam starts at a rate of 0.001, halved every 30 epochs, with weight decay 0.0005
-# and batches of up to 32. A fifth of each training {term}`fold` is set aside for validation; training stops when
-# its accuracy has not improved for 15 epochs, or after 120, and the best epoch is restored with its $D$.
-# The quick {term}`profile` stops sooner.
+# Following section 3.2, Adam starts at a rate of 0.001, halved every 30 {term}`epochs <epoch>`,
+# with weight decay 0.0005 and batches of up to 32. A fifth of each training {term}`fold` is set
+# aside for validation; training stops when its accuracy has not improved for 15 epochs, or after
+# 120, and the best epoch is restored with its $D$. The quick {term}`profile` stops sooner.
 
 # %%
 result = run.evaluate(["hf-braingnn", "ridge"])
@@ -172,6 +187,8 @@ show_scores(
     "HF-BrainGNN beside a linear model on the same correlations.",
     ("accuracy", "sensitivity", "specificity", "auc"),
 )
+table_3 = reported.HF_TABLE_3.to_dict()
+show_beside_reference(result, "graphs", table_3["accuracy"], table_3["auc"])
 
 # %% tags=["remove-cell"]
 glue(
@@ -183,12 +200,13 @@ glue(
 
 # %% [markdown]
 # The restored epochs average {glue:text}`validation` in validation accuracy, and score
-# {glue:text}`test` on the test folds. The first number is the maximum of a noisy curve, so only the second is
-# an estimate.
+# {glue:text}`test` on the test folds. The first number is the maximum of a noisy curve, so only the
+# second is an estimate.
 #
 # ```{admonition} Departure from the paper
-# The sizes of the projections and the MLP, and the dropout of 0.5, are ours. $L_{FS}$ is averaged over
-# both layers, and $L_{CR}$ uses the first. Ties in validation accuracy go to the lower validation loss.
+# The sizes of the projections and the MLP, and the dropout of 0.5, are ours. $L_{FS}$ is averaged
+# over both layers, and $L_{CR}$ uses the first. Ties in validation accuracy go to the lower
+# validation loss.
 # ```
 #
 # ## Take-aways
@@ -198,7 +216,8 @@ glue(
 #
 # ## Exercises
 #
-# **1.** Eq. 17 is written for a single probability. Show that it equals PyTorch's two-class cross-entropy.
+# **1.** Eq. 17 is written for a single probability. Show that it equals PyTorch's two-class
+# cross-entropy.
 
 # %% tags=["solution"]
 logits, y = torch.tensor([[0.2, 1.0], [0.5, -1.0]]), torch.tensor([1, 0])

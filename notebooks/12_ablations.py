@@ -11,8 +11,9 @@
 #
 # **Which parts of HF-BrainGNN earn their place?**
 #
-# You will regenerate the paper's Fig. 4, then add our repairs one at a time and take its parts away one at a
-# time. *Assumes:* {doc}`11_training`. *Time:* 15 minutes.
+# An *ablation* takes one part out of a model and measures what is lost. You will regenerate the
+# paper's Fig. 4, then add our repairs one at a time and take its parts away one at a time.
+# *Assumes:* {doc}`11_training`. *Time:* 15 minutes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -38,11 +39,11 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## The loss weights, and the convolution
 #
-# The paper varies $\lambda_2$ at two values of $\lambda_1$, then $\lambda_1$ at $\lambda_2 = 0.1$. At
-# each point it compares FAR-Conv with Standard-Conv, which has one kernel for all regions and, in our reading, no gate. As
-# in the paper, these are *validation* accuracies, from one 5-fold run.
+# The paper varies $\lambda_2$ at two values of $\lambda_1$, then $\lambda_1$ at $\lambda_2 = 0.1$.
+# At each point it compares FAR-Conv with Standard-Conv, which has one kernel for all regions and,
+# in our reading, no gate. As in the paper, these are *validation* accuracies, from one 5-fold run.
 
-# %%
+# %% tags=["hide-input"]
 lam1s = run.pick([0, 0.1, 0.5], [0, 0.01, 0.05, 0.1, 0.2, 0.5])
 lam2s = run.pick([0.1, 1.0], [0, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0])
 points = sorted(
@@ -97,14 +98,24 @@ glue(
 )
 
 # %% [markdown]
-# FAR-Conv is ahead at {glue:text}`far_ahead` of {glue:text}`points` points; the paper reports it ahead at all of them. A typical point
-# varies by {glue:text}`spread` from fold to fold. Nothing in this book is chosen from this figure: each
-# fold's validation people are test people in other folds.
+# FAR-Conv is ahead at {glue:text}`far_ahead` of {glue:text}`points` points; the paper reports it
+# ahead at all of them. A typical point varies by {glue:text}`spread` from fold to fold. Nothing in
+# this book is chosen from this figure: each fold's validation people are test people in other
+# folds.
 #
 # ## Why repair it?
 #
-# {doc}`09_far_conv` and {doc}`11_training` found four places where an equation, as we read it, may not do
-# what the paper intends. The plainest is the gate, which is meant to weaken edges between unlike regions.
+# {doc}`09_far_conv` and {doc}`11_training` found four places where an equation, as we read it, may
+# not do what the paper intends.
+#
+# | Equation | As published | Our repair |
+# | --- | --- | --- |
+# | 3 | All regions get nearly the same kernel. | Sharper kernels: divide the distances by 0.1. |
+# | 4 | Every gate is open. | Standardise the affinities. |
+# | 5 | The sum over neighbours drowns the region's own features. | Take their mean. |
+# | 19 | The consistency loss outweighs the diagnosis. | Divide it by the number of regions. |
+#
+# The plainest is the gate, which is meant to weaken edges between unlike regions.
 
 # %%
 affinity = regional_affinity(run.cerebrum)
@@ -124,7 +135,9 @@ show(
 # %% [markdown]
 # ## One change at a time
 #
-# All variants get the same folds and seed, and no search. Nothing about the repairs is tuned here.
+# All variants get the same folds and seed, and no search. That lets us compare two of them person
+# by person: the luck of who was recruited largely cancels in such a *paired* difference. Nothing
+# about the repairs is tuned here.
 
 # %%
 result = run.evaluate(
@@ -163,10 +176,11 @@ glue(
 )
 
 # %% [markdown]
-# The four repairs together change the AUC by {glue:text}`repairs`. Removing every edge, so that no message is
-# passed, changes it by {glue:text}`no_edges`; a graph network that loses nothing by this is not using its graph.
-# Of the ten intervals, {glue:text}`clear` exclude zero. They reflect the choice of people but not that of
-# the seed (exercise 1), and with ten of them, one may exclude zero by luck.
+# The four repairs together change the AUC by {glue:text}`repairs`. Removing every edge, so that no
+# message is passed, changes it by {glue:text}`no_edges`; a graph network that loses nothing by this
+# is not using its graph. Of the ten intervals, {glue:text}`clear` exclude zero. They reflect the
+# choice of people but not that of the seed (exercise 1), and with ten of them, one may exclude zero
+# by luck.
 
 # %% tags=["remove-input"]
 show_beside_reference(result, "ablations")
@@ -187,7 +201,8 @@ both = run.evaluate({"this seed": run.variant(), "next seed": reseeded}, cv="1x5
 print(both.table(("auc",)))
 
 # %% [markdown]
-# **2.** How large a change could this cohort detect? Take the typical half-width of the intervals above.
+# **2.** How large a change could this cohort detect? Take the typical half-width of the intervals
+# above.
 
 # %% tags=["solution"]
 print(

@@ -56,13 +56,15 @@ run = start(cohort, profile, device, seed)
 # | `population-gcn` {cite:p}`parisot2018` | Its nodes are *people*, joined by similar scans, sex and site. |
 # | `hi-gcn` {cite:p}`jiang2020` | A network over each person's regions feeds one over the people. |
 #
-# The last two put the test people into their graph, without labels, so they are {term}`transductive`. They never
-# read a clinical score. BrainGNN and Hi-GCN are our reconstructions. The library's tests show that every network
-# learns an easy simulated effect, so a score near chance here is not that of a network that cannot learn.
+# The last two put the test people into their graph, without labels, so they are
+# {term}`transductive`. They never read a clinical score. BrainGNN and Hi-GCN are our
+# reconstructions. The library's tests show that every network learns an easy simulated effect, so a
+# score near chance here is not that of a network that cannot learn.
 #
-# All methods share the folds and, for the networks, the trainer. Under the full profile each tries four settings
-# on the validation part of each fold. The first three are then refitted on the whole training fold, while a network
-# learns from four fifths of it and stops on the rest: a small handicap that comes with early stopping.
+# All methods share the folds and, for the networks, the trainer. Under the full profile each tries
+# four settings on the validation part of each fold. The first three are then refitted on the whole
+# training fold, while a network learns from four fifths of it and stops on the rest: a small
+# handicap that comes with early stopping.
 
 # %% tags=["remove-input"]
 show_table(
@@ -92,23 +94,25 @@ glue(
 )
 
 # %% [markdown]
-# HF-BrainGNN's {term}`AUC` is {glue:text}`hf`, which puts it in place {glue:text}`rank` of 11. The highest is that of
-# {glue:text}`leader`, {glue:text}`leading`.
+# HF-BrainGNN's {term}`AUC` is {glue:text}`hf`, which puts it in place {glue:text}`rank` of 11. The
+# highest is that of {glue:text}`leader`, {glue:text}`leading`.
 
 # %% tags=["remove-input"]
-show_beside_reference(result, "graphs", reported.HF_TABLE_3.accuracy.to_dict())
+table_3 = reported.HF_TABLE_3.to_dict()
+show_beside_reference(result, "graphs", table_3["accuracy"], table_3["auc"])
 
 # %% tags=["remove-input"]
 curves = roc_curves(result.predictions)
 show(
     plotting.roc(curves.assign(method=curves.method.map(result.label))),
-    "ROC curves from the test folds. The grey diagonal is chance.",
+    "ROC curves from the test folds. Each traces a method's sensitivity and specificity as the line between patient and control is moved, and the area under it is the AUC. The grey diagonal is chance.",
 )
 
 # %% [markdown]
 # ## How the networks learn
 #
-# A validation loss that rises while the training loss falls is a network memorising its training people.
+# A validation loss that rises while the training loss falls is a network memorising its training
+# people.
 
 # %% tags=["hide-input"]
 histories = {
@@ -116,7 +120,7 @@ histories = {
     for name, folds in result.details.items()
     if "history" in folds[0]
 }
-figure, axes = plotting.panels(4, 2, height=4.2, sharex=True)
+figure, axes = plotting.panels(4, 2, height=4.2)
 for axis, (name, folds) in zip(axes.flat, histories.items(), strict=True):
     for history in folds[:5]:
         axis.plot(
@@ -146,9 +150,10 @@ show(
 # %% [markdown]
 # ## Is the difference real?
 #
-# The paper supports its lead with a paired t-test over folds. That test assumes independent folds, but any
-# two training sets share most of their people. {cite:t}`nadeau2003` correct for this by adding the ratio of test to
-# training size to the variance term. For differences $d$ over $J$ folds,
+# The paper supports its lead with a paired t-test over folds. That test assumes independent folds,
+# but any two training sets share most of their people. {cite:t}`nadeau2003` correct for this by
+# adding the ratio of test to training size to the variance term. For differences $d$ over $J$
+# folds,
 #
 # $$t_{\text{plain}} = \frac{\bar d}{\sqrt{s_d^2 / J}}, \qquad
 # t_{\text{corrected}} = \frac{\bar d}{\sqrt{(1/J + n_{\text{test}}/n_{\text{train}})\, s_d^2}}.$$
@@ -183,14 +188,15 @@ glue(
 )
 
 # %% [markdown]
-# At $p < 0.05$, in either direction, the plain test passes {glue:text}`plain` of the ten differences and the corrected test
-# {glue:text}`corrected`.
+# At $p < 0.05$, in either direction, the plain test passes {glue:text}`plain` of the ten
+# differences and the corrected test {glue:text}`corrected`.
 #
 # ```{admonition} Departure from the paper
-# The paper gives no sizes for its baselines, so they are ours; {doc}`../departures` lists them. It counts
-# Hi-GCN as a model of single people, whereas we follow Hi-GCN's own code, which has a population graph.
-# Flat models see each edge once (4,005 features on AAL90, not 8,100). Our intervals resample people; a standard
-# deviation over repeats of the same people is much narrower and answers another question.
+# The paper gives no sizes for its baselines, so they are ours; {doc}`../departures` lists them. It
+# counts Hi-GCN as a model of single people, whereas we follow Hi-GCN's own code, which has a
+# population graph. Flat models see each edge once (4,005 features on AAL90, not 8,100). Our
+# intervals resample people; a standard deviation over repeats of the same people is much narrower
+# and answers another question.
 # ```
 #
 # ## Take-aways
@@ -200,8 +206,8 @@ glue(
 #
 # ## Exercises
 #
-# **1.** Two methods differ by 0.02 with a standard deviation of 0.06 over folds. What do the two tests say as 5-fold
-# cross-validation is repeated more and more?
+# **1.** Two methods differ by 0.02 with a standard deviation of 0.06 over folds. What do the two
+# tests say as 5-fold cross-validation is repeated more and more?
 
 # %% tags=["solution"]
 folds = 5 * np.array([1, 5, 20, 100])

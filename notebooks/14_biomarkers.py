@@ -11,8 +11,8 @@
 #
 # **When the network points at a region, should we believe it?**
 #
-# You will regenerate the paper's Table 4 and Figs. 5 to 8 from test folds only, then test the procedure where
-# the answer is known. *Assumes:* {doc}`10_df_pool`. *Time:* 25 minutes.
+# You will regenerate the paper's Table 4 and Figs. 5 to 8 from test folds only, then test the
+# procedure where the answer is known. *Assumes:* {doc}`10_df_pool`. *Time:* 25 minutes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -48,9 +48,11 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## The top ten regions
 #
-# The paper ranks regions by their mean focus score in test patients. Three quantities could be called a
-# region's importance, and they need not agree: that *mean focus*; the group difference $D$; and how often the region is
-# *selected*, surviving both poolings. A region can have the highest focus in patients and controls alike.
+# A *biomarker* is a measurement that tracks a disease. The paper offers its network's favourite
+# regions as such. It ranks regions by their mean focus score in test patients. Three quantities
+# could be called a region's importance, and they need not agree: that *mean focus*; the group
+# difference $D$; and how often the region is *selected*, surviving both poolings. A region can have
+# the highest focus in patients and controls alike.
 
 # %%
 result = run.evaluate(["hf-braingnn"])
@@ -100,9 +102,9 @@ glue(
 )
 
 # %% [markdown]
-# The number of these ten that are in the paper's list is {glue:text}`in_paper`. Over all regions, mean focus and $D$ have a rank correlation of
-# {glue:text}`agreement`. Keep in mind that the model being explained has an AUC of {glue:text}`auc`: a model at
-# chance has a top ten too.
+# The number of these ten that are in the paper's list is {glue:text}`in_paper`. Over all regions,
+# mean focus and $D$ have a rank correlation of {glue:text}`agreement`. Keep in mind that the model
+# being explained has an AUC of {glue:text}`auc`: a model at chance has a top ten too.
 #
 # ## Do the folds agree?
 
@@ -130,10 +132,10 @@ show(figure, "Fig. 6: each fold's five regions of highest focus, in blue.")
 glue(shared=f"{shared.mean():.1f}", by_chance=by_chance)
 
 # %% [markdown]
-# Two folds share {glue:text}`shared` of their five regions on average, where random choices would share
-# {glue:text}`by_chance`. Agreement is necessary but not enough. The folds share most of their training people and their
-# first weights, and would also agree on regions that simply stand out in every brain. So change
-# the seed, and nothing else.
+# Two folds share {glue:text}`shared` of their five regions on average, where random choices would
+# share {glue:text}`by_chance`. Agreement is necessary but not enough. The folds share most of their
+# training people and their first weights, and would also agree on regions that simply stand out in
+# every brain. So change the seed, and nothing else.
 
 # %%
 reseeded = run.variant().set_params(classifier__seed=seed + 1)
@@ -150,9 +152,10 @@ glue(across_seeds=int(tens[0].region.isin(tens[1].region).sum()))
 #
 # ## Focus and the clinical score
 #
-# The paper finds $r = -0.63$ between a person's focus on the top five regions and their {term}`MMSE`. But patients have
-# lower MMSE to begin with, so anything that differs between the groups correlates with it. The test of a link to
-# severity is the correlation *within* each group. ABIDE has no MMSE; there we use the Social Responsiveness Scale (SRS).
+# The paper finds $r = -0.63$ between a person's focus on the top five regions and their
+# {term}`MMSE`. But patients have lower MMSE to begin with, so anything that differs between the
+# groups correlates with it. The test of a link to severity is the correlation *within* each group.
+# ABIDE has no MMSE; there we use the Social Responsiveness Scale (SRS).
 
 # %%
 focus = biomarkers.focus_by_person(result, "hf-braingnn", run.cohort)
@@ -211,9 +214,10 @@ else:
 # %% [markdown]
 # ## Connections
 #
-# The paper names twelve connections among its ten regions and finds all of them weaker in patients. For us they are a
-# hypothesis fixed in advance, so we can test them on everyone. {term}`Cohen's d` is the difference of the group means in
-# standard deviations, and $q$ is the {term}`false discovery rate` {cite:p}`benjamini1995`.
+# The paper names twelve connections among its ten regions and finds all of them weaker in patients.
+# For us they are a hypothesis fixed in advance, so we can test them on everyone. {term}`Cohen's d`
+# is the difference of the group means in standard deviations, and $q$ is the
+# {term}`false discovery rate` {cite:p}`benjamini1995`.
 
 # %%
 named = biomarkers.reported_edges(run.cohort)
@@ -261,9 +265,9 @@ if run.cohort.truth:
     )
 
 # %% [markdown]
-# The paper chose its connections and tested them on the same people, which flatters them. To do the same for our own regions
-# fairly, split the cohort. One half trains a model and picks its ten regions and the twelve most different connections among
-# them. The other half tests those.
+# The paper chose its connections and tested them on the same people, which flatters them. To do the
+# same for our own regions fairly, split the cohort. One half trains a model and picks its ten
+# regions and the twelve most different connections among them. The other half tests those.
 
 # %%
 halves = train_test_split(
@@ -278,10 +282,13 @@ model = run.variant().fit(choosing.series, choosing.labels)
 first, second = (
     model.features_.transform(half.series) for half in (choosing, testing)
 )
-core = np.argsort(
-    -model.classifier_.explain(first).focus[choosing.labels == 1].mean(axis=0)
-)[:10]
+in_patients = model.classifier_.explain(first).focus[choosing.labels == 1]
+core = np.argsort(-in_patients.mean(axis=0))[:10]
 
+# %% [markdown]
+# Only now does the second half come in.
+
+# %%
 candidates = biomarkers.edge_table(to_edges(first), choosing.labels, run.cerebrum)
 ours = candidates[
     candidates["first"].isin(core) & candidates["second"].isin(core)
@@ -303,13 +310,14 @@ download(retested.drop(columns=["first", "second"]), "core_connections.csv")
 glue(d_chosen=ours.d.abs().mean(), d_retested=(retested.d * np.sign(ours.d)).mean())
 
 # %% [markdown]
-# Their mean effect is {glue:text}`d_chosen` in the half that chose them, and {glue:text}`d_retested`, counted in the same
-# direction, in the other.
+# Their mean effect is {glue:text}`d_chosen` in the half that chose them, and
+# {glue:text}`d_retested`, counted in the same direction, in the other.
 #
 # ## Are the biomarkers real?
 #
-# In the simulator, ten regions touch a planted connection. How many of a method's top ten are among them? We compare the model
-# with a t-test on edges, and with the same model trained on shuffled labels, which knows nothing about the groups.
+# In the simulator, ten regions touch a planted connection. How many of a method's top ten are among
+# them? We compare the model with a t-test on edges, and with the same model trained on shuffled
+# labels, which knows nothing about the groups.
 
 # %% tags=["hide-input"]
 simulated = Run(simulate_cohort(), profile, device, seed)
@@ -369,9 +377,10 @@ glue(
 )
 
 # %% [markdown]
-# By mean focus, the paper's measure, the published model finds {glue:text}`by_focus` of the ten, and by $D$ it finds
-# {glue:text}`by_d`. Trained on shuffled labels, its mean focus finds {glue:text}`shuffled`. The t-test finds
-# {glue:text}`by_t`. Whatever the shuffled model finds is owed to chance or to those regions' place in the network.
+# By mean focus, the paper's measure, the published model finds {glue:text}`by_focus` of the ten,
+# and by $D$ it finds {glue:text}`by_d`. Trained on shuffled labels, its mean focus finds
+# {glue:text}`shuffled`. The t-test finds {glue:text}`by_t`. Whatever the shuffled model finds is
+# owed to chance or to those regions' place in the network.
 #
 # ## Take-aways
 #
@@ -381,7 +390,8 @@ glue(
 #
 # ## Exercises
 #
-# **1.** Make up a "biomarker" that is the diagnosis plus noise. How well does it correlate with the simulated MMSE, overall and within groups?
+# **1.** Make up a "biomarker" that is the diagnosis plus noise. How well does it correlate with the
+# simulated MMSE, overall and within groups?
 
 # %% tags=["solution"]
 made_up = pd.Series(
@@ -395,8 +405,8 @@ print(
 )
 
 # %% [markdown]
-# **2.** The paper's smallest effect is $d = 0.32$, with 104 and 114 people. What p-value does that imply? It calls four of the twelve
-# not significant after FDR correction.
+# **2.** The paper's smallest effect is $d = 0.32$, with 104 and 114 people. What p-value does that
+# imply? It calls four of the twelve not significant after FDR correction.
 
 # %% tags=["solution"]
 t = 0.32 / np.sqrt(1 / 104 + 1 / 114)

@@ -11,9 +11,9 @@
 #
 # **How high can accuracy go when there is nothing to find?**
 #
-# You will shuffle the diagnoses, so that the truth is a coin toss, and then take five tempting shortcuts. We do not claim that
-# either paper took them, beyond what each says itself. *Assumes:* {doc}`07_classification` and {doc}`11_training`.
-# *Time:* 20 minutes.
+# You will shuffle the diagnoses, so that the truth is a coin toss, and then take five tempting
+# shortcuts. We do not claim that either paper took them, beyond what each says itself. *Assumes:*
+# {doc}`07_classification` and {doc}`11_training`. *Time:* 20 minutes.
 
 # %% tags=["hide-input"]
 import warnings
@@ -52,12 +52,14 @@ seed = 0
 
 # %% tags=["remove-input"]
 run = start(cohort, profile, device, seed)
+warnings.filterwarnings("ignore", "In some splits no edge passed")  # as noise would
 
 # %% [markdown]
 # ## The set-up
 #
-# Take up to 137 people, the size of the Ho-FCN_Tops study. In each trial, deal out two equal groups at random and hold a fifth
-# out for testing. An honest method scores 0.5 on average. Staying reliably above that, over many shuffles, is {term}`leakage`.
+# Take up to 137 people, the size of the Ho-FCN_Tops study. In each trial, deal out two equal groups
+# at random and hold a fifth out for testing. An honest method scores 0.5 on average. Staying
+# reliably above that, over many shuffles, is {term}`leakage`.
 
 # %%
 series = run.sample(137).series
@@ -69,22 +71,19 @@ for trial in range(run.pick(8, 50)):
     )
     trials.append((y, fit, test))
 
-warnings.filterwarnings(
-    "ignore", "In some splits no edge passed"
-)  # expected of noise
-
 
 def svm_accuracy(features, y, fit, test):
     return edge_svm().fit(features[fit], y[fit]).score(features[test], y[test])
 
 
 # %% [markdown]
-# Each function below returns the honest accuracy and then the leaky one. The leaky code exists only on this page.
+# Each function below returns the honest accuracy and then the leaky one. The leaky code exists only
+# on this page.
 #
 # ## 1. Select edges before splitting
 #
-# The t-test feels like preparation, so it is easily run once, on everyone. The edges it keeps are then those that happen to
-# separate the test people too.
+# The t-test feels like preparation, so it is easily run once, on everyone. The edges it keeps are
+# then those that happen to separate the test people too.
 
 # %%
 edges = to_edges(Correlation().transform(series))
@@ -118,8 +117,9 @@ def best_cell(y, fit, test):
 # %% [markdown]
 # ## 3. Fit the shared topology for each class
 #
-# Patients and controls might be wired differently, so why not give each its own topology? Because a test person's
-# label then decides which fit they join, and the fit leaves its fingerprint on their network.
+# Patients and controls might be wired differently, so why not give each its own topology? Because a
+# test person's label then decides which fit they join, and the fit leaves its fingerprint on their
+# network.
 
 
 # %%
@@ -143,8 +143,8 @@ def topology_per_class(y, fit, test):
 # %% [markdown]
 # ## 4 and 5. Pick the epoch on the test fold; compute D on everyone
 #
-# The first happens whenever the "validation" set is the test fold. The second lets test labels steer DF-Pool.
-# `network_accuracy` trains on `fit`, stops early on `stop` and scores `test`.
+# The first happens whenever the "validation" set is the test fold. The second lets test labels
+# steer DF-Pool. `network_accuracy` trains on `fit`, stops early on `stop` and scores `test`.
 
 # %% tags=["hide-input"]
 affinity = regional_affinity(run.cerebrum)
@@ -192,7 +192,7 @@ def network_shortcuts(y, fit, test):
 # %% [markdown]
 # ## What each shortcut yields
 
-# %%
+# %% tags=["hide-input"]
 names = [
     "Select edges first",
     "Best cell of a grid",
@@ -243,14 +243,15 @@ glue(
 )
 
 # %% [markdown]
-# The honest protocols average {glue:text}`honest`. The most flattering shortcut is "{glue:text}`worst`", at {glue:text}`most`,
-# and the least is "{glue:text}`mildest`", at {glue:text}`least`. A leak that adds little here is still a leak, and its size
-# is unknown until it is measured.
+# The honest protocols average {glue:text}`honest`. The most flattering shortcut is
+# "{glue:text}`worst`", at {glue:text}`most`, and the least is "{glue:text}`mildest`", at
+# {glue:text}`least`. A leak that adds little here is still a leak, and its size is unknown until it
+# is measured.
 #
 # ## Honest and still lucky
 #
-# Without any leak, an accuracy is a count of successes in $n$ people, and scatters accordingly {cite:p}`varoquaux2018`.
-# Suppose a method is right 70% of the time.
+# Without any leak, an accuracy is a count of successes in $n$ people, and scatters accordingly
+# {cite:p}`varoquaux2018`. Suppose a method is right 70% of the time.
 
 # %%
 scatter = pd.DataFrame(
@@ -278,7 +279,8 @@ show_table(
 #
 # ## Exercises
 #
-# **1.** How good is the best of 49 settings if each is an independent coin toss on 137 people? Could that alone explain 0.93?
+# **1.** How good is the best of 49 settings if each is an independent coin toss on 137 people?
+# Could that alone explain 0.93?
 
 # %% tags=["solution"]
 best = (

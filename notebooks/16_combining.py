@@ -11,12 +11,12 @@
 #
 # **What should you use on your own data, and will it work at another hospital?**
 #
-# You will join the two papers' methods, set them against the field's simple baselines, and put the result through four controls.
-# *Assumes:* {doc}`08_sensitivity` and {doc}`13_baselines`. *Time:* 20 minutes.
+# You will join the two papers' methods, set them against the field's simple baselines, and put the
+# result through four controls. *Assumes:* {doc}`08_sensitivity` and {doc}`13_baselines`. *Time:* 20
+# minutes.
 
 # %% tags=["hide-input"]
 import numpy as np
-import seaborn as sns
 
 from fcnlab import plotting
 from fcnlab.errors import InputError
@@ -50,24 +50,29 @@ run = start(cohort, profile, device, seed)
 # ## Four more methods
 #
 # `ho-hf-braingnn`
-# : One paper has a better graph, it says, and the other a better way to read one. This gives the repaired HF-BrainGNN the
-#   strongest 20% of the Ho-FCN_Tops network as its edges. The shared topology is fitted inside each fold.
+# : One paper has a better graph, it says, and the other a better way to read one. This gives the
+#   repaired HF-BrainGNN the strongest 20% of the Ho-FCN_Tops network as its edges. The shared
+#   topology is fitted inside each fold.
 #
 # `tangent`
-# : Neither paper compares with the method that did best in a large benchmark of simple pipelines {cite:p}`dadi2019`. It describes
-#   each person's covariance $C$ by how it departs from the group's mean $\bar C$, as
-#   $\log(\bar C^{-1/2} C \, \bar C^{-1/2})$ {cite:p}`varoquaux2010`, and fits a logistic regression.
+# : Neither paper compares with the method that did best in a large benchmark of simple pipelines
+#   {cite:p}`dadi2019`. It describes each person's covariance $C$ by how it departs from the group's
+#   mean $\bar C$, as $\log(\bar C^{-1/2} C \, \bar C^{-1/2})$ {cite:p}`varoquaux2010`, and fits a
+#   logistic regression. The matrix logarithm flattens the curved space of covariances near their
+#   mean, so that a linear model suits it.
 #
 # `recommended`
-# : Our attempt to beat that, with a result that is mixed (see the warning below). It takes four views of a scan (the tangent embeddings of a spectrally whitened and of a slow correlation,
-#   which regions lead which, and each region's relative amplitude), fits a ridge model to each, and averages them by their
-#   evidence in the training data.
+# : Our attempt to beat that, with a result that is mixed (see the warning below). It takes four
+#   views of a scan (the tangent embeddings of a spectrally whitened and of a slow correlation,
+#   which regions lead which, and each region's relative amplitude), fits a ridge model to each, and
+#   averages them by their evidence in the training data.
 #
 # `confounds`
-# : A control that never sees a scan: only site, age, sex and {term}`head motion`, or whichever of them are known.
+# : A control that never sees a scan: only site, age, sex and {term}`head motion`, or whichever of
+#   them are known.
 
 
-# %%
+# %% tags=["remove-input"]
 def possible(names):
     return [
         name
@@ -76,7 +81,10 @@ def possible(names):
     ]
 
 
-result = run.evaluate(possible(BEYOND_METHODS))
+# %%
+result = run.evaluate(
+    possible(BEYOND_METHODS)
+)  # all that this cohort's files allow
 
 # %% tags=["remove-input"]
 show_scores(
@@ -86,13 +94,13 @@ show_scores(
 )
 if not run.cohort.has_signals:
     note(
-        "This cohort has only correlation matrices. `tangent` needs signals, and `recommended` has just one of its views."
+        "This cohort has only correlation matrices. The tangent method needs signals, and the recommended one has just one of its views."
     )
 known = run.cohort.participants.filter(["site", "age", "sex", "mean_fd"]).columns
 note(
-    f"`confounds` knows {', '.join(known)}."
+    f"The confounds model knows {', '.join(known)}."
     if len(known)
-    else "This cohort has none of those four columns, so `confounds` can only guess, and rules out nothing."
+    else "This cohort has none of those four columns, so the confounds model can only guess, and rules out nothing."
 )
 
 # %% tags=["remove-cell"]
@@ -108,9 +116,10 @@ glue(
 )
 
 # %% [markdown]
-# The combination's AUC differs from that of Ho-FCN_Tops by {glue:text}`over_tops`, and from that of the repaired HF-BrainGNN by
-# {glue:text}`over_hf`. The model that sees no scan reaches {glue:text}`confounds`. If that is above 0.5, part of any imaging score may be
-# the same confounds, seen through the scanner.
+# The combination's AUC differs from that of Ho-FCN_Tops by {glue:text}`over_tops`, and from that of
+# the repaired HF-BrainGNN by {glue:text}`over_hf`. The model that sees no scan reaches
+# {glue:text}`confounds`. If that is above 0.5, part of any imaging score may be the same confounds,
+# seen through the scanner.
 
 # %% tags=["remove-input"]
 show_beside_reference(result, "beyond")
@@ -118,14 +127,15 @@ show_beside_reference(result, "beyond")
 # %% [markdown]
 # ## Leave one site out
 #
-# Random folds put people from every scanner in the training set. A method in use meets a new scanner. So hold out one site at a time,
-# bundling sites of fewer than 20 people. The AUC then counts only pairs of a patient and a control from the *same* site, since otherwise a method could
+# Random folds put people from every scanner in the training set. A method in use meets a new
+# scanner. So hold out one site at a time, bundling sites of fewer than 20 people. The AUC then
+# counts only pairs of a patient and a control from the *same* site, since otherwise a method could
 # gain by recognising sites that have more patients.
 #
-# The methods that refit a shared topology for every site are left out, to keep this page quick. To add one, run
-# `fcnlab evaluate COHORT --method ho-fcn-tops --cv site --out results`.
+# The methods that refit a shared topology for every site are left out, to keep this page quick. To
+# add one, run `fcnlab evaluate COHORT --method ho-fcn-tops --cv site --out results`.
 
-# %%
+# %% tags=["hide-input"]
 try:
     make_splits(run.cohort, "site")
 except InputError as reason:
@@ -156,39 +166,32 @@ if across:
 show_beside_reference(across, "sites")
 
 # %% [markdown]
+# The reference run had only the sites that its caption lists. A download of `abide` has more, about
+# 1,035 people in all, so your scores will differ.
+#
 # ```{warning}
-# `recommended` was developed on 8 of the 13 ABIDE sites in the reference run, NYU among them, over 253 variants, so its scores on `abide`
-# and `abide-nyu` are optimistic. Its target was a within-site AUC 0.04 above `tangent`. On the five sites set aside
-# beforehand and scored once, it **missed that target** and did no better than `tangent`; `docs/recommended.md` has the figures.
-# On the simulator it profits from favouring strong edges, which is where the effect was planted. Run both methods on your data,
+# `recommended` was chosen from many variants on most of the reference run's sites, NYU among them,
+# so its scores on `abide` and `abide-nyu` are optimistic. Its target was a within-site AUC 0.04
+# above `tangent`. On the sites set aside beforehand and scored once, it **missed that target** and
+# did no better than `tangent`; {doc}`../recommended` has the figures. On the simulator it profits
+# from favouring strong edges, which is where the effect was planted. Run both methods on your data,
 # and report both.
 # ```
 #
 # ## A permutation test
 #
-# Could the whole procedure reach its score by luck? Shuffle the diagnoses within each site, run the cross-validation again, and see
-# where the true score falls. We test `ridge`, which is quick enough to refit many times.
+# Could the whole procedure reach its score by luck? Shuffle the diagnoses within each site, run the
+# cross-validation again, and see where the true score falls. We test `ridge`, which is quick enough
+# to refit many times.
 
 # %%
 test = permutation_test(run.cohort, "ridge", run.pick(19, 199), **run.options)
 as_good = np.sum(test.null >= test.observed)
 assert test.p_value == (1 + as_good) / (1 + len(test.null))
 
-# %% tags=["hide-input"]
-figure, axis = plotting.panels(height=2.4)
-sns.histplot(
-    test.null,
-    binwidth=0.02,
-    binrange=(0, 1),
-    color="0.6",
-    label="shuffled labels",
-    ax=axis,
-)
-axis.axvline(test.observed, color=plotting.COLOURS[3], label="true labels")
-axis.set(xlabel="AUC of ridge", ylabel="Shuffles")
-axis.legend()
+# %% tags=["remove-input"]
 show(
-    figure,
+    plotting.against_shuffles(test.observed, test.null, "AUC of ridge"),
     f"The true AUC among those of {len(test.null)} shuffles ({profile} profile).",
 )
 
@@ -223,12 +226,14 @@ show(
 # %% [markdown]
 # ## Take-aways
 #
-# - On your own data, run `tangent`, `recommended` and `confounds` first. A new method has to beat them.
+# - On your own data, run `tangent`, `recommended` and `confounds` first. A new method has to beat
+#   them.
 # - Sites that helped to develop a method cannot test it. That holds for ours too.
 #
 # ## Exercises
 #
-# **1.** One site has 80% patients and another 20%. A "classifier" outputs only the site. What is its AUC over all pairs, and within sites?
+# **1.** One site has 80% patients and another 20%. A "classifier" outputs only the site. What is
+# its AUC over all pairs, and within sites?
 
 # %% tags=["solution"]
 site, label = np.repeat([1, 0], 10), np.array([1] * 8 + [0] * 2 + [1] * 2 + [0] * 8)
@@ -241,7 +246,8 @@ print(
 )
 
 # %% [markdown]
-# **2.** Do the scores of `recommended` follow head motion among the controls, where there is no diagnosis to follow?
+# **2.** Do the scores of `recommended` follow head motion among the controls, where there is no
+# diagnosis to follow?
 
 # %% tags=["solution"]
 if "mean_fd" in run.cohort.participants:

@@ -11,8 +11,8 @@
 #
 # **After all that, which of the papers' claims hold here?**
 #
-# You will see each empirical claim beside this run's measurement and a verdict that the code derives from it.
-# *Assumes:* the two chapters of results for each paper. *Time:* 15 minutes.
+# You will see each empirical claim beside this run's measurement and a verdict that the code
+# derives from it. *Assumes:* {doc}`08_sensitivity` and {doc}`14_biomarkers`. *Time:* 15 minutes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -44,12 +44,14 @@ run = start(cohort, profile, device, seed)
 #
 # Each claim becomes a quantity that should exceed a bar, usually a difference that should exceed
 # zero. It is *supported here* if its whole 95% interval does, and *not supported here* otherwise:
-# contradicted if the interval lies wholly below the bar, and inconclusive if it straddles it. A claim of
-# many wins at once is judged by the least sure of them, and is rarely better than inconclusive in a
-# small cohort. A claim about MCI itself is *not testable* unless the patients' group is named as MCI.
+# contradicted if the interval lies wholly below the bar, and inconclusive if it straddles it. A
+# claim of many wins at once is judged by the least sure of them, and is rarely better than
+# inconclusive in a small cohort. A claim about MCI itself is *not testable* unless the patients'
+# group is named as MCI.
 #
-# The intervals cover the choice of people, not the luck of training, so both kinds of clear verdict are
-# somewhat too confident. No verdict on simulated people or on autism confirms or refutes a result on ADNI.
+# The intervals cover the choice of people, not the luck of training, so both kinds of clear verdict
+# are somewhat too confident. No verdict on simulated people or on autism confirms or refutes a
+# result on ADNI.
 
 
 # %%
@@ -75,6 +77,15 @@ def lead(result, method, others, metric="accuracy"):
     table = paired_differences(result.predictions, metric)
     table = table[(table.method == method) & table.other.isin(others)]
     return table.loc[table.low.idxmin()]
+
+
+def least(intervals):
+    return min(intervals, key=lambda interval: interval.low)
+
+
+def spread(values):
+    """The mean and the middle 95% of many draws."""
+    return span(values.mean(), *np.quantile(values, [0.025, 0.975]))
 
 
 def span(estimate, low, high):
@@ -127,10 +138,7 @@ tops_accuracy, all_metrics = (
 )
 
 
-def least(intervals):
-    return min(intervals, key=lambda interval: interval.low)
-
-
+# %% tags=["hide-input"]
 tops_claims = [
     claim(
         "It identifies MCI with 89% accuracy",
@@ -152,7 +160,7 @@ tops_claims = [
     claim(
         "Its best setting is better than luck",
         "Accuracy beyond the best setting's on shuffled labels",
-        span(beyond_luck.mean(), *np.quantile(beyond_luck, [0.025, 0.975])),
+        spread(beyond_luck),
     ),
     claim(
         "It beats all five baselines on all seven metrics",
@@ -197,7 +205,7 @@ tops_claims = [
     claim(
         "Some edges discriminate at p < 0.0005",
         "Count beyond that of shuffled labels",
-        span(excess.mean(), *np.quantile(excess, [0.025, 0.975])),
+        spread(excess),
     ),
     claim(
         "The top edges involve the hippocampus and temporal lobe",
@@ -213,8 +221,9 @@ tops_count = show_claims(
 )
 
 # %% [markdown]
-# The third and fourth rows are our checks, not the paper's claims. Leave-one-out fits are lucky or unlucky together
-# ({doc}`08_sensitivity`), so a lead that fails those two checks may be one lucky setting, whatever the other rows say.
+# The third and fourth rows are our checks, not the paper's claims. Leave-one-out fits are lucky or
+# unlucky together ({doc}`08_sensitivity`), so a lead that fails those two checks may be one lucky
+# setting, whatever the other rows say.
 #
 # ## HF-BrainGNN
 
@@ -252,6 +261,7 @@ if len(named):
     )
     weakening = span(d, d - error, d + error)
 
+# %% tags=["hide-input"]
 hf_claims = [
     claim(
         "It identifies early MCI with 87% accuracy",
@@ -296,7 +306,7 @@ hf_claims = [
     claim(
         "Its top regions recur across folds",
         "Overlap beyond chance between folds with different seeds",
-        span(beyond_chance.mean(), *np.quantile(beyond_chance, [0.025, 0.975])),
+        spread(beyond_chance),
     ),
     claim(
         "They are the hippocampus and default mode hubs",
@@ -326,11 +336,13 @@ hf_count = show_claims(hf_claims, "The claims of HF-BrainGNN.")
 glue(tops=tops_count, hf=hf_count)
 
 # %% [markdown]
-# Of the claims that this cohort can test, Ho-FCN_Tops has {glue:text}`tops`; HF-BrainGNN has {glue:text}`hf`.
+# Of the claims that this cohort can test, Ho-FCN_Tops has {glue:text}`tops`; HF-BrainGNN has
+# {glue:text}`hf`.
 #
 # ## One check that needs no cohort
 #
-# Accuracy is not free to vary once sensitivity and specificity are known. With $P$ patients and $N$ controls,
+# Accuracy is not free to vary once sensitivity and specificity are known. With $P$ patients and $N$
+# controls,
 #
 # $$\mathrm{ACC} = \frac{P \cdot \mathrm{SEN} + N \cdot \mathrm{SPE}}{P + N},$$
 #
@@ -368,11 +380,13 @@ glue(
 )
 
 # %% [markdown]
-# For HF-BrainGNN itself the gap in accuracy is {glue:text}`own_gap` points, which averaging over folds of unequal make-up could explain. For
-# {glue:text}`large` of the baselines it exceeds three points, and reaches {glue:text}`largest`. For {glue:text}`outside`, the accuracy lies outside the
-# range between sensitivity and specificity, which no ratio of patients to controls allows in one set of predictions. We cannot tell why.
-# Most of the gaps favour the baselines, not the paper's method. What follows is only that the table's columns cannot
-# all describe the same predictions on these 218 people.
+# For HF-BrainGNN itself the gap in accuracy is {glue:text}`own_gap` points, which averaging over
+# folds of unequal make-up could explain. For {glue:text}`large` of the baselines it exceeds three
+# points, and reaches {glue:text}`largest`. For {glue:text}`outside`, the accuracy lies outside the
+# range between sensitivity and specificity, which no ratio of patients to controls allows in one
+# set of predictions. We cannot tell why. Most of the gaps favour the baselines, not the paper's
+# method. What follows is only that the table's columns cannot all describe the same predictions on
+# these 218 people.
 #
 # ## Take-aways
 #
@@ -381,7 +395,8 @@ glue(
 #
 # ## Exercises
 #
-# **1.** Ho-FCN_Tops reports accuracy 0.8905, sensitivity 0.8824 and specificity 0.8986 for 68 patients and 69 controls. Are they consistent?
+# **1.** Ho-FCN_Tops reports accuracy 0.8905, sensitivity 0.8824 and specificity 0.8986 for 68
+# patients and 69 controls. Are they consistent?
 
 # %% tags=["solution"]
 hits = 0.8824 * 68, 0.8986 * 69
@@ -390,7 +405,8 @@ print(
 )
 
 # %% [markdown]
-# **2.** A ROC curve through the point of a given sensitivity and specificity has an area of at least their product. Check Table 3.
+# **2.** A ROC curve through the point of a given sensitivity and specificity has an area of at
+# least their product. Check Table 3.
 
 # %% tags=["solution"]
 floor = (table.sensitivity * table.specificity).round(3)

@@ -11,7 +11,8 @@
 #
 # **How do I call all this from my own code?**
 #
-# Five short recipes, run on the cohort named below. {doc}`../api` describes every argument. *Assumes:* scikit-learn. *Time:* 10 minutes.
+# Five short recipes, run on the cohort named below. {doc}`../api` describes every argument.
+# *Assumes:* scikit-learn. *Time:* 10 minutes.
 
 # %% tags=["hide-input"]
 import tempfile
@@ -22,6 +23,7 @@ from sklearn.pipeline import make_pipeline
 
 import fcnlab
 from fcnlab.classifiers.edge_svm import edge_svm
+from fcnlab.errors import InputError
 from fcnlab.evaluation import Evaluation, paired_differences
 from fcnlab.gnn import HFBrainGNNClassifier
 from fcnlab.networks import Correlation, Edges, SparseRepresentation
@@ -39,7 +41,8 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## Fit a named method and score new people
 #
-# `fcnlab.load_cohort` takes `"simulated"`, `"abide-nyu"`, `"abide"` or a folder. This page has already loaded one; a part of it keeps things quick.
+# `fcnlab.load_cohort` takes `"simulated"`, `"abide-nyu"`, `"abide"` or a folder. This page has
+# already loaded one; a part of it keeps things quick.
 
 # %%
 people = run.sample(60)
@@ -85,3 +88,29 @@ network.predict_proba(matrices).shape, network.explain(matrices).focus.shape
 with tempfile.TemporaryDirectory() as folder:
     result.save(folder)
     assert Evaluation.load(folder).metrics.equals(result.metrics)
+
+# %% [markdown]
+# ## Take-aways
+#
+# - Everything is a scikit-learn estimator, so `Pipeline`, `clone` and `GridSearchCV` work as usual.
+# - Hand `evaluate` the whole pipeline, from signals on. It then refits every step in every fold.
+#
+# ## Exercises
+#
+# **1.** Give `mine` the paper's classifier in place of logistic regression, and compare the two on
+# the same folds.
+
+# %% tags=["solution"]
+with_svm = make_pipeline(Correlation(), Edges(), edge_svm())
+both = run.evaluate({"logistic": mine, "t-test and SVM": with_svm}, "1x5", people)
+print(both.table(("accuracy", "auc")))
+
+# %% [markdown]
+# **2.** `HFBrainGNNClassifier` takes matrices, and a named method takes signals. What happens if
+# you mix them up?
+
+# %% tags=["solution"]
+try:
+    model.fit(Correlation().transform(people.series), people.labels)
+except InputError as error:
+    print(error)

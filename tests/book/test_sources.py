@@ -28,7 +28,7 @@ def test_the_index_is_complete_and_its_links_resolve(paper):
         assert callable(pkgutil.resolve_name(name))
 
 
-@pytest.mark.parametrize("chapter", chapters()[:-1], ids=lambda path: path.stem)
+@pytest.mark.parametrize("chapter", chapters(), ids=lambda path: path.stem)
 def test_a_chapter_opens_and_closes_as_the_others_do(chapter):
     text = chapter.read_text()
     assert f"chapters/{chapter.stem}\n" in (source_root() / "_toc.yml").read_text()

@@ -26,16 +26,24 @@ def show_scores(result: Evaluation, title: str, metrics: tuple[str, ...] = METRI
 
 
 def show_beside_reference(
-    result: Evaluation | None, table: str, reported: Mapping[str, float] | None = None
+    result: Evaluation | None,
+    table: str,
+    accuracy: Mapping[str, float] | None = None,
+    auc: Mapping[str, float] | None = None,
 ) -> None:
-    """The paper's accuracy, the scores of ``book/reference/<table>``, and this run's, apart."""
+    """The scores that a paper reports, those of ``book/reference/<table>`` and this run's, apart.
+
+    There is a row for each method of this run, or without one, of the reference run.
+    """
     path = source_root() / "book" / "reference" / table
     record = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
     columns, caption = {}, []
     # Pooled over leave-one-out folds, the AUC is biased downwards.
     shown = ("accuracy",) if record["cv"] == "loo" else ("accuracy", "auc")
-    if reported:
-        columns["Reported, ADNI", "ACC"] = pd.Series(reported).map("{:.4f}".format)
+    for heading, reported in {"ACC": accuracy, "AUC": auc}.items():
+        if reported:
+            columns["Reported, ADNI", heading] = pd.Series(reported).map("{:.4g}".format)
+    if columns:
         caption.append("Reported figures are the paper's own, for MCI.")
     columns |= _columns("Reference run, ABIDE (full)", pd.read_csv(path.with_suffix(".csv")), shown)
     caption.append(
@@ -49,6 +57,7 @@ def show_beside_reference(
     labels = {
         name: f"{name} (transductive)" if "transductive" in method["marks"] else name
         for name, method in record["methods"].items()
+        if result is None or name in result.run["methods"]
     }
     rows = pd.DataFrame(columns).reindex(list(labels)).rename(index=labels).rename_axis(None)
     show_table(rows, " ".join(caption))

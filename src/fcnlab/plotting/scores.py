@@ -2,7 +2,9 @@
 
 from itertools import cycle
 
+import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.figure import Figure
 
 from fcnlab.plotting.style import COLOURS, panels
@@ -32,6 +34,18 @@ def intervals(table: pd.DataFrame, reference: dict[str, float], rows: str = "met
         axis.grid(axis="y", color="0.93")
     for axis in axes.flat[len(metrics) :]:
         axis.set_visible(False)
+    return figure
+
+
+def against_shuffles(observed: float, shuffled: np.ndarray, quantity: str) -> Figure:
+    """A count or a score on the true labels, over the histogram of its values on shuffled ones."""
+    figure, axis = panels(height=2.4)
+    is_count = pd.api.types.is_integer_dtype(shuffled)
+    bins = {"discrete": True} if is_count else {"binwidth": 0.02, "binrange": (0, 1)}
+    sns.histplot(shuffled, color="0.6", label="shuffled labels", ax=axis, **bins)
+    axis.axvline(observed, color=COLOURS[3], label="true labels")
+    axis.set(xlabel=quantity, ylabel="Shuffles")
+    axis.legend()
     return figure
 
 
