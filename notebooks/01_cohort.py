@@ -128,12 +128,12 @@ groups = {
     name: held_out.score[held_out.label == label]
     for label, name in enumerate(["controls", "patients"])
 }
-sns.histplot(groups, bins=15, element="step", ax=axis)
+sns.kdeplot(groups, fill=True, ax=axis)
 axis.axvline(0, color="0.3", linestyle="--", linewidth=1)
-axis.set(xlabel="Score from a model that never saw this person", ylabel="People")
+axis.set(xlabel="Score from a model that never saw this person", ylabel="Density")
 show(
     figure,
-    "The held-out scores of a linear model. People to the right of the dashed line are called patients.",
+    "The held-out scores of a linear model, smoothed. People to the right of the dashed line are called patients.",
 )
 
 # %% [markdown]
