@@ -51,7 +51,8 @@ run = start(cohort, profile, device, seed)
 #
 # The field uses the word *network* for three things: a matrix of connections between regions, a
 # {term}`functional network` (a set of regions that tend to work together), and a neural network
-# that classifies. Unqualified, we mean the first.
+# that classifies. Unqualified, it means the first, except in the chapters on HF-BrainGNN, where it
+# is usually the third.
 #
 # ## The people
 #
@@ -154,8 +155,9 @@ show_scores(
 )
 
 # %% [markdown]
-# Look at the brackets as much as at the scores. They show how far a score could move had other
-# people been recruited, and many differences between methods are smaller than that.
+# Look at the brackets as much as at the scores. They show how far a score could move if the same
+# models met other test people. A whole new study would move it further, and many differences
+# between methods are smaller than either.
 #
 # ## A cohort where the answer is known
 #

@@ -104,6 +104,10 @@ show_table(
     "The two presets, from each paper's description of its preprocessing.",
 )
 
+# %% [markdown]
+# To *regress out* a signal is to subtract its best fit. Those of cerebrospinal fluid (csf) and
+# white matter are taken to be noise.
+
 # %%
 cleaned = extract_series(image, atlas_image, tr=tr, preset="hf-braingnn")
 dropped = volumes - len(cleaned)
@@ -180,8 +184,9 @@ glue(
 )
 
 # %% [markdown]
-# Filtering has a price. This scan has {glue:text}`rows` time points and {glue:text}`columns`
-# regions, but {glue:text}`directions` directions hold 99.9% of its variance. With fewer independent
+# Filtering has a price: a signal in a narrow band is a sum of a few slow waves, so $X$ has a low
+# rank. This scan has {glue:text}`rows` time points and {glue:text}`columns` regions, but
+# {glue:text}`directions` singular vectors hold 99.9% of its variance. With fewer independent
 # observations than regions, any method that regresses a region on all the others needs a penalty.
 #
 # ```{admonition} Departure from the papers

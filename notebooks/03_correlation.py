@@ -141,6 +141,7 @@ glue(
 # tunes how many; HF-BrainGNN keeps the strongest 20% as its graph.
 
 # %%
+# run.examples is one scan, or several to average if the cohort is private.
 examples = torch.from_numpy(Correlation().transform(run.examples))
 thinned = {
     share: keep_strongest(examples, share).mean(0)
@@ -160,9 +161,9 @@ slider(
 # %% [markdown]
 # ## Correlations of correlations
 #
-# Column $i$ of $W$ is region $i$'s *profile*: how it relates to every region. Correlate the
-# profiles, and you get a {term}`high-order network` {cite:p}`zhang2016`, in which two regions are
-# linked if they keep the same company:
+# Column $i$ of $W$ is region $i$'s *connection profile*: how it relates to every region. Correlate
+# the profiles, and you get a {term}`high-order network` {cite:p}`zhang2016`, in which two regions
+# are linked if they keep the same company:
 #
 # $$w^{(2)}_{ij} = \mathrm{corr}(W_{\cdot i}, W_{\cdot j}).$$
 

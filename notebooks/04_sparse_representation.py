@@ -101,6 +101,7 @@ exponents = [-9, -7, -5, -3, -1, 0]
 path = SparseRepresentation(device=device).path(
     run.examples, [2.0**k for k in exponents]
 )
+# to_edges lists each edge of a network once.
 density = (to_edges(path) != 0).mean(axis=(1, 2))
 
 # %% tags=["remove-input"]

@@ -44,7 +44,7 @@ run = start(cohort, profile, device, seed)
 # 6):
 #
 # $$\min_H \; \sum_{n=1}^N \tfrac12 \|X^n - X^n H^n\|_F^2 + \lambda_1 \sum_{ij} g_{ij},
-# \qquad g_{ij} = \sqrt{\textstyle\sum_n (h^n_{ij})^2}.$$
+# \qquad g_{ij} = \sqrt{\textstyle\sum_n (h^n_{ij})^2}, \qquad h^n_{ii} = 0.$$
 #
 # Person $n$ has the signals $X^n$ and the network $H^n$; the superscript is no power. The length
 # $g_{ij}$ is zero only if the edge is absent in everyone. People share the *topology* and keep
@@ -56,6 +56,7 @@ run = start(cohort, profile, device, seed)
 
 # %%
 rng = np.random.default_rng(seed)
+# Noise times this matrix gives B = 0.8 A + noise and C = 0.8 B + noise.
 mixing = np.array(
     [[1, 0.8, 0.64, 0], [0, 0.6, 0.48, 0], [0, 0, 0.6, 0], [0, 0, 0, 1]]
 )
@@ -63,15 +64,17 @@ scans = [rng.normal(size=(40, 4)) @ mixing for _ in range(6)]
 G = correlations(scans)  # (people, regions, regions)
 
 # %% [markdown]
-# The loop of the last chapter needs one change: it shrinks each edge's vector over people as a
-# whole.
+# Adapt the loop of the last chapter. The ½ cancels the gradient's 2. And in place of shrinking each
+# weight, it shortens each edge's vector over people by `step * lam`, or to zero if it is shorter
+# than that.
 
 # %%
 lam, step = 0.7, 0.3
 H = np.zeros_like(G)
 for _ in range(1000):
     H -= step * (G @ H - G)
-    H *= np.maximum(1 - step * lam / np.linalg.norm(H, axis=0), 0) * (1 - np.eye(4))
+    H *= np.maximum(1 - step * lam / np.linalg.norm(H, axis=0), 0)
+    H *= 1 - np.eye(4)  # no region predicts itself
 
 group = GroupSparseRepresentation(lam, device=device)
 np.testing.assert_allclose((H + H.mT) / 2, group.fit_transform(scans), atol=5e-3)
@@ -86,7 +89,7 @@ print("people who have each edge:", np.count_nonzero(H, axis=0), sep="\n")
 # for the paper's 137 people. We use the strongest one in its grid.
 
 # %%
-sample = run.sample(40).series
+sample = run.sample(40).series  # about 40 people, drawn at random
 shared = GroupSparseRepresentation(group_lambda(1.0, len(sample)), device=device)
 networks = {
     "SR": SparseRepresentation(2**-3, device=device).fit_transform(sample) != 0,
@@ -132,10 +135,13 @@ glue(
 #
 # ## A new person
 #
-# Eq. 6 needs everyone at once, so the paper has no way to score a new patient. There is one. The
-# penalty's slope in one person's weight is $\lambda_1 h_{ij} / g_{ij}$. With $g$ held at its fitted
-# value, that is the slope of a {term}`ridge` penalty, weak on edges that the group uses much and
-# strong on those it hardly uses. So region $i$'s weights solve a linear system:
+# Eq. 6 needs everyone at once, so as written it can score a new patient only by refitting
+# everyone's networks with their scan included. There is a way without that. The penalty's slope in
+# one person's weight is $\lambda_1 h_{ij} / g_{ij}$. With $g$ held at its fitted value, that is the
+# slope of a {term}`ridge` penalty, weak on edges that the group uses much and strong on those it
+# hardly uses. At the optimum it cancels the slope of the error,
+# $(GH - G)_{ji} + \lambda_1 h_{ji} / g_{ji} = 0$. Collected over $j$, that is a linear system for
+# region $i$'s weights:
 #
 # $$(G_{SS} + \lambda_1 \, \mathrm{diag}(1 / g_{Si})) \, h_{Si} = G_{Si},$$
 #

@@ -65,17 +65,18 @@ show(
 # low-order one. That description has a number for every region, and most of them are noise.
 # Ho-FCN_Tops makes a shorter one first.
 #
-# In a person's low-order network $H$, each of the $p$ regions is a weighted sum of others. The
-# correlation-preserving {term}`embedding` (COPE) {cite:p}`su2022` looks for a vector $e_i$ of $m$
-# numbers per region that obeys the same sums (Eqs. 7 to 9):
+# In a person's low-order network $H$, made symmetric, each of the $p$ regions is a weighted sum of
+# others. The correlation-preserving {term}`embedding` (COPE) {cite:p}`su2022` looks for a vector
+# $e_i$ of $m$ numbers per region that obeys the same sums (Eqs. 7 to 9):
 #
 # $$\sum_i \Big\|e_i - \sum_j h_{ij} e_j\Big\|^2 = \mathrm{tr}(E L E^\top),
 # \qquad L = (I - H)(I - H)^\top.$$
 #
 # The vectors $e_i$ are the columns of $E$, and the trace, $\mathrm{tr}$, sums a matrix's diagonal.
-# A row of $E$ is a pattern over the regions. If it is a unit eigenvector of $L$, its eigenvalue is
-# how badly it breaks the sums; so the best rows are the eigenvectors with the smallest eigenvalues.
-# Try two triangles of regions with no link between them, and $m = 2$.
+# To rule out $E = 0$ and repeated rows, we require orthogonal rows of equal length,
+# $EE^\top = (p/m) I$. A row of $E$ is a pattern over the regions. If it is a unit eigenvector of
+# $L$, its eigenvalue is how badly it breaks the sums; so the best rows are the eigenvectors with
+# the smallest eigenvalues. Try two triangles of regions with no link between them, and $m = 2$.
 
 # %%
 # Each region is the mean of its two neighbours.
@@ -145,12 +146,14 @@ slider(
 # | --- | --- | --- |
 # | `pc` | Pearson correlation, thinned | no second SR |
 # | `sr` | SR | no second SR |
-# | `sr-sr` | SR | its profile, a column of that network |
-# | `gsr-sr` | group SR | its profile |
+# | `sr-sr` | SR | its connection profile, a column of that network |
+# | `gsr-sr` | group SR | its connection profile |
 # | `ho-fcn-cope` | SR | its embedding |
 # | `ho-fcn-tops` | group SR | its embedding |
 
 # %%
+# The low-order network, its setting (the share of edges dropped, or λ), and the
+# input of the second SR.
 parts = {
     "pc": ("correlation", [0.8]),
     "sr": ("sparse", [2**-3]),
@@ -177,7 +180,7 @@ show(
         "Weight, scaled to [−1, 1]",
         limit=0.5,
     ),
-    f"Six networks of {run.example_name}, as in the paper's Fig. 6. Colours saturate at half the largest weight.",
+    f"Six networks of {run.example_name}, as in the paper's Fig. 6. Each has its own scale, which saturates at half its largest weight, so compare how full they are and which blocks survive.",
 )
 
 # %% [markdown]
@@ -188,7 +191,8 @@ show(
 # precision: 1 if all true edges come first, and the share of true edges for a random order.
 
 # %%
-simulated = simulate_cohort(*run.pick((10, 10), (104, 114)), seed=seed)
+people = run.pick(quick=(10, 10), full=(104, 114))
+simulated = simulate_cohort(*people, seed=seed)
 is_true = to_edges(simulated.truth.network) > 0
 recovery = pd.DataFrame(
     {
@@ -254,6 +258,7 @@ for name, rows in {
     print(
         f"{name}: trace {np.trace(E3 @ E3.T):.0f}, objective {abs(np.trace(E3 @ L @ E3.T)):.2f}, rank {np.linalg.matrix_rank(E3)}"
     )
+print("The copies win, but have rank 1: the trace alone rewards a useless E.")
 
 # %% [markdown]
 # **2.** What would the high-order network be at $m = p$?

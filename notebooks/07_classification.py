@@ -65,9 +65,9 @@ if len(run.loo_cohort) < len(run.cohort):
 # ## The classifier
 #
 # Each edge is a feature, and there are far more of them than people. So a t-test first compares
-# patients with controls on each edge, and keeps those with $p < 0.01$; about one in a hundred
-# passes by chance alone. Each is scaled to $[-1, 1]$, and a linear {term}`SVM` with $C = 1$
-# separates the groups (section 3.1.2).
+# patients with controls on each edge, and keeps those with $p < 0.01$: a difference that chance
+# alone would reach in one edge of a hundred. Each is scaled to $[-1, 1]$, and a linear {term}`SVM`
+# with $C = 1$ separates the groups (section 3.1.2).
 #
 # The network has knobs too, such as $\lambda_1$ and $\lambda_2$. We call one choice of them a
 # *setting*, and each setting gives other features. Here are 24 invented people with 50 edges under
@@ -214,7 +214,7 @@ show_beside_reference(result, "networks", reported.TOPS_ACCURACY)
 # ## Take-aways
 #
 # - Selection, scaling and tuning are all part of the fit, and all belong inside the loop.
-# - Two methods differ only if the interval of their paired difference says so.
+# - Claim a difference between two methods only if its paired interval excludes zero.
 #
 # ## Exercises
 #
@@ -241,4 +241,7 @@ sns.barplot(agreement, orient="h", ax=axis)
 axis.set(
     xlabel="Share of outer folds that chose the commonest setting", xlim=(0, 1)
 )
-show(figure, "How stable each method's choice of setting is.")
+show(
+    figure,
+    "How stable each method's choice of setting is. A short bar means no clear winner. A long one proves little, since outer folds share nearly everyone and would agree on a lucky setting too.",
+)

@@ -85,7 +85,7 @@ glue(
 # standard deviation of {glue:text}`noise`, and leave-one-out scatters more than that, because its
 # fits all select much the same edges and so are lucky or unlucky together. The paper chose $m = 80$
 # from such a curve, made with all its test labels; we keep its choice fixed, so that ours sees
-# none.
+# none, unless your cohort shares people with the paper's.
 #
 # ## The lambdas
 #
@@ -94,7 +94,7 @@ glue(
 # %%
 settings = run.method("ho-fcn-tops").features
 cells = sweep(run.loo_cohort, settings)
-grid = cells.pivot_table("correct", "first", "second")
+grid = cells.pivot_table("correct", "first", "second")  # accuracy by λ₁ and λ₂
 
 nested = run.evaluate(["ho-fcn-tops"], cv="loo").score("ho-fcn-tops", "accuracy")
 
@@ -137,14 +137,14 @@ glue(
 
 # %% [markdown]
 # The best of the {glue:text}`cells` cells has an accuracy of {glue:text}`best_cell`. The nested
-# estimate, which pays for having to find a good cell, is {glue:text}`nested`. Only the second is a
-# fair estimate for a new person, and it is a noisy one: inner and outer loops share nearly all
+# estimate, which pays for having to find a good cell, is {glue:text}`nested`. Only the second keeps
+# the test person's label out of the choice, and it is noisy: inner and outer loops share nearly all
 # their people, so a lucky cell tends to be lucky in both, by more than the interval suggests. The
 # paper reports both: 0.9343 for its best cell and 0.8905 in its Table 2.
 #
 # How good does a best cell look when there is nothing to find? The networks never saw a label, so
-# we can keep them, shuffle the diagnoses and search the whole grid again: a
-# {term}`permutation test`.
+# we can keep them, shuffle the diagnoses (within each site, if there are several) and search the
+# whole grid again: a {term}`permutation test`.
 
 # %%
 lucky = shuffled_best_cells(run.loo_cohort, settings, run.pick(19, 99), seed)
@@ -185,11 +185,15 @@ show_scores(
 show_beside_reference(inductive, "beyond")
 
 # %% [markdown]
+# Compare these with the leave-one-out scores, above all for the reference run. Three things changed
+# at once: the topology no longer sees the test people, each model trains on fewer people, and other
+# splits bring other luck. A gap cannot be blamed on the first alone.
+#
 # ## Discriminative edges
 #
 # The paper tests every edge of everyone's network, finds 36 with $p < 0.0005$, and draws the best
 # ten. How many would pass with no group difference? Edges are sparse and depend on one another, so
-# we do not multiply; we shuffle the labels and count.
+# we do not multiply; we shuffle the labels, again within sites, and count.
 
 # %%
 edges, by_chance = discriminative_edges(run.cohort, seed, device)

@@ -82,7 +82,7 @@ show(
 # neighbours if their correlation is among the person's strongest 20% (section 2.1).
 
 # %%
-atlas = run.cerebrum
+atlas = run.cerebrum  # without the cerebellum, as in the paper
 R = torch.from_numpy(
     Correlation(run.cohort.atlas.cerebral).transform(run.examples)
 ).float()
@@ -140,7 +140,10 @@ show_table(
 # to where it lies among $K$ functional networks. With $c_i$ the region's position and $C_k$ the
 # mean position of network $k$ (Eqs. 1 and 2), its *affinity* is
 #
-# $$\alpha_i = [\,d_{i1}, \dots, d_{iK},\; \sin c_i,\; \cos c_i\,], \qquad d_{ik} = \|c_i - C_k\|.$$
+# $$\alpha_i = [\,d_{i1}, \dots, d_{iK},\; \sin(c_i / \tau),\; \cos(c_i / \tau)\,], \qquad d_{ik} = \|c_i - C_k\|.$$
+#
+# A position has three coordinates, which we centre and scale into $[-1, 1]$, so $\alpha_i$ has
+# $K + 6$ entries. The scale $\tau$ is 1.
 
 # %%
 c = atlas.coordinates - atlas.coordinates.mean(axis=0)
@@ -160,6 +163,7 @@ np.testing.assert_allclose(alpha, regional_affinity(atlas))
 # $$W_i = W_{\mathrm{share}} + \sum_k \mathrm{softmax}_k(-d_{ik})\, B_k, \qquad
 # e_{ij} = A_{ij}\, \sigma(\alpha_i^\top \alpha_j).$$
 #
+# $W_{\mathrm{share}}$ and the $B_k$ are learned, and $A_{ij}$ is 1 for neighbours and 0 otherwise.
 # The {term}`softmax` turns the distances into weights that sum to one, with the most for the
 # nearest network. The sigmoid $\sigma$ squeezes any number between 0 and 1, so that a *gate* can
 # pass a message or mute it.
@@ -200,7 +204,9 @@ print((messages + e @ messages).ravel())
 # %% [markdown]
 # ## Does it do what it is meant to?
 #
-# Kernels and gates depend on the atlas alone, so we can inspect them before any training.
+# Kernels and gates depend on the atlas alone, so we can inspect them before any training. Useful
+# gates would spread between 0 and 1, and distinct kernels would have a largest weight near 1. We
+# plot both as published, and after small changes of ours, the *repairs*, which are described below.
 
 # %%
 sharper = network_memberships(alpha, temperature=0.1)
@@ -239,8 +245,9 @@ glue(
 # Three things stand out.
 #
 # 1. **The gate is saturated.** Its lowest value is {glue:text}`lowest_gate`. Distances and cosines
-#    are positive, so $\alpha_i^\top \alpha_j$ is a sum of many positive terms. The repair z-scores
-#    each column of $\alpha$ and divides the product by the root of their number.
+#    are positive, so $\alpha_i^\top \alpha_j$ is a sum of many positive terms. The repair gives
+#    each column of $\alpha$ mean 0 and standard deviation 1, and divides the product by
+#    $\sqrt{K + 6}$.
 # 2. **The kernels are much alike.** No weight exceeds {glue:text}`largest_weight`, where equal
 #    weights would be {glue:text}`equal_weight`. The repair divides the distances by 0.1.
 # 3. **Neighbours drown the node.** Eq. 5 adds about {glue:text}`neighbours` messages to the

@@ -76,7 +76,8 @@ torch.testing.assert_close(focus, pool.focus(H))
 print("kept by focus alone:", pool(H).kept.argmax(dim=1))
 
 # %% [markdown]
-# Ordinary top-k pooling stops here, and keeps region 0, which says nothing about the diagnosis.
+# Ordinary *top-k* pooling stops here and keeps the $k$ regions of highest focus. With $k = 1$ that
+# is region 0, which says nothing about the diagnosis.
 #
 # ## Weigh by the group difference
 #
@@ -98,8 +99,8 @@ print("D =", D)
 
 # %% [markdown]
 # Now keep the regions highest in $\tilde f \odot D$, and scale their features by $\tilde f$ (Eqs.
-# 10 and 11). The scaling matters: choosing has no gradient, so it is the only route by which the
-# diagnosis can train $v$.
+# 10 and 11). The scaling matters: a yes-or-no choice has no gradient, so scaling is the only route
+# by which the diagnosis can train $v$.
 
 # %%
 kept = torch.nn.functional.one_hot((focus * D).argmax(dim=1), 4)
@@ -119,7 +120,7 @@ print("kept by DF-Pool:", pool(H).kept.argmax(dim=1))
 # %%
 unseen = np.arange(len(run.cohort)) % 5 == 0
 train, test = run.cohort.subset(~unseen), run.cohort.subset(unseen)
-model = run.variant().fit(train.series, train.labels)
+model = run.variant().fit(train.series, train.labels)  # HF-BrainGNN as published
 explanation = model.classifier_.explain(model.features_.transform(test.series))
 
 # %% tags=["hide-input"]
@@ -150,7 +151,7 @@ for share in (0.1, 0.25, 0.5, 0.75, 0.9):
 slider(
     frames,
     "Regions kept",
-    f"How often the first pooling would keep each region in {len(test)} unseen people. The model was trained at 50%.",
+    f"How often the first pooling would keep each region in {len(test)} unseen people. Where bars and dots differ, D changed the choice. The model was trained at 50%.",
 )
 
 # %% tags=["remove-cell"]
@@ -160,14 +161,15 @@ glue(
 )
 
 # %% [markdown]
-# The largest $D$ in this model is {glue:text}`largest_d`. Its size does not matter, only its
-# ranking, so even a difference made of noise decides who is kept. At the paper's rate of one half,
-# DF-Pool and plain top-k agree on {glue:text}`agreement` of the decisions.
+# The largest $D$ in this model is {glue:text}`largest_d`. Multiplying all of $D$ by a constant
+# changes nothing, so even a tiny difference made of noise decides who is kept. At the paper's rate
+# of one half, DF-Pool and plain top-k agree on {glue:text}`agreement` of the decisions.
 #
 # ```{admonition} Departure from the paper
-# The paper does not say when $D$ is computed. We start it at one and recompute it after each
-# {term}`epoch` from the training people, never from the validation or test people. In the second
-# layer, a region is averaged over those who still have it. Half of 45 is rounded up.
+# The paper computes $D$ from the training set and freezes it for testing, but does not say how
+# often it is updated. We start it at one and recompute it after each {term}`epoch` from the
+# training people, never from the validation or test people. In the second layer, a region is
+# averaged over those who still have it. Half of 45 is rounded up.
 # ```
 #
 # ## Take-aways

@@ -96,7 +96,8 @@ torch.testing.assert_close(head.output(head.hidden(psi).relu()), head(layers))
 # $$L_{CR} = \sum_c \frac1{|I_c|^2} \sum_{m,n \in I_c} \|\tilde f_m - \tilde f_n\|_1.$$
 #
 # The batch has $M$ people, of whom $I_c$ are in class $c$. Of $N$ regions, $k$ are kept, and
-# $\tilde f_{m,(i)}$ is person $m$'s $i$-th highest score.
+# $\tilde f_{m,(i)}$ is person $m$'s $i$-th highest score. Each paper keeps its own symbols, so this
+# $m$, $N$ and the $\lambda$s below are unrelated to those of Ho-FCN_Tops.
 #
 # Two people of one class, each with a perfect gap but on opposite regions, should give
 # $L_{FS} = -1$ and $L_{CR} = (0 + 4 + 4 + 0)/4 = 2$.
@@ -145,10 +146,13 @@ glue(ratio=f"{0.1 * terms[2] / terms[0]:.1f}")
 #
 # ## Training
 #
-# Following section 3.2, Adam starts at a rate of 0.001, halved every 30 {term}`epochs <epoch>`,
-# with weight decay 0.0005 and batches of up to 32. A fifth of each training {term}`fold` is set
-# aside for validation; training stops when its accuracy has not improved for 15 epochs, or after
-# 120, and the best epoch is restored with its $D$. The quick {term}`profile` stops sooner.
+# Adam is a form of gradient descent, each step of which sees one *batch* of people; *weight decay*
+# is a {term}`ridge` penalty on the weights. Following section 3.2, Adam starts at a rate of 0.001,
+# halved every 30 {term}`epochs <epoch>`, with weight decay 0.0005 and batches of up to 32. A fifth
+# of each training {term}`fold` is set aside for {term}`validation`; training stops when its
+# accuracy has not improved for 15 epochs, or after 120, and the best epoch is restored with its
+# $D$. The quick {term}`profile` stops sooner. The full one also tries 0.01 for either loss weight,
+# and keeps what does best in validation.
 
 # %%
 result = run.evaluate(["hf-braingnn", "ridge"])
@@ -178,7 +182,7 @@ for axis, (column, name) in zip(axes, names.items(), strict=True):
     axis.set(xlabel="Epoch", ylabel=name)
 show(
     figure,
-    f"Training HF-BrainGNN as published, with a line for each of five folds ({profile} profile).",
+    f"Training HF-BrainGNN as published, with a line for each of five folds ({profile} profile). If the training loss falls and the validation loss does not, nothing learned carries over to new people.",
 )
 
 # %% tags=["remove-input"]
@@ -204,9 +208,9 @@ glue(
 # second is an estimate.
 #
 # ```{admonition} Departure from the paper
-# The sizes of the projections and the MLP, and the dropout of 0.5, are ours. $L_{FS}$ is averaged
-# over both layers, and $L_{CR}$ uses the first. Ties in validation accuracy go to the lower
-# validation loss.
+# The sizes of the projections and the MLP, and the {term}`dropout` of 0.5, are ours. $L_{FS}$ is
+# averaged over both layers, and $L_{CR}$ uses the first. Ties in validation accuracy go to the
+# lower validation loss, and count as an improvement.
 # ```
 #
 # ## Take-aways

@@ -177,10 +177,10 @@ glue(
 
 # %% [markdown]
 # The four repairs together change the AUC by {glue:text}`repairs`. Removing every edge, so that no
-# message is passed, changes it by {glue:text}`no_edges`; a graph network that loses nothing by this
-# is not using its graph. Of the ten intervals, {glue:text}`clear` exclude zero. They reflect the
-# choice of people but not that of the seed (exercise 1), and with ten of them, one may exclude zero
-# by luck.
+# message is passed, changes it by {glue:text}`no_edges`; if that interval rules out a real loss,
+# the network does not need its graph. Of the ten intervals, {glue:text}`clear` exclude zero. They
+# reflect the choice of people but not that of the seed (exercise 1), and with ten of them, one may
+# exclude zero by luck.
 
 # %% tags=["remove-input"]
 show_beside_reference(result, "ablations")

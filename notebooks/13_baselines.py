@@ -47,12 +47,12 @@ run = start(cohort, profile, device, seed)
 #
 # | Name | What sets it apart |
 # | --- | --- |
-# | `ridge`, `svm`, `random-forest` | A linear model, a Gaussian-kernel SVM and 100 trees on the vector of edges. |
+# | `ridge`, `svm`, `random-forest` | A linear model, an SVM with a curved (Gaussian) boundary and 100 trees on the vector of edges. |
 # | `dnn` | Two dense layers on the same vector. |
 # | `gcn` {cite:p}`kipf2017` | Averages over neighbours, with one kernel for all regions. |
 # | `gat` {cite:p}`velickovic2018` | Learns how much to attend to each neighbour. |
 # | `braingnn` {cite:p}`li2021` | Learns a kernel per region, and pools with three extra losses. HF-BrainGNN's nearest relative. |
-# | `mvs-gcn` {cite:p}`wen2022` | Thresholds the network three times and merges regions into a few supernodes. |
+# | `mvs-gcn` {cite:p}`wen2022` | Thresholds the correlations three times and merges regions into a few supernodes. |
 # | `population-gcn` {cite:p}`parisot2018` | Its nodes are *people*, joined by similar scans, sex and site. |
 # | `hi-gcn` {cite:p}`jiang2020` | A network over each person's regions feeds one over the people. |
 #
@@ -62,9 +62,9 @@ run = start(cohort, profile, device, seed)
 # score near chance here is not that of a network that cannot learn.
 #
 # All methods share the folds and, for the networks, the trainer. Under the full profile each tries
-# four settings on the validation part of each fold. The first three are then refitted on the whole
-# training fold, while a network learns from four fifths of it and stops on the rest: a small
-# handicap that comes with early stopping.
+# four settings on the validation part of each fold. `ridge`, `svm` and `random-forest` are then
+# refitted on the whole training fold, while a network learns from four fifths of it and stops on
+# the rest: a small handicap that comes with early stopping.
 
 # %% tags=["remove-input"]
 show_table(
@@ -152,8 +152,9 @@ show(
 #
 # The paper supports its lead with a paired t-test over folds. That test assumes independent folds,
 # but any two training sets share most of their people. {cite:t}`nadeau2003` correct for this by
-# adding the ratio of test to training size to the variance term. For differences $d$ over $J$
-# folds,
+# adding the ratio of test to training size to the variance term. With five folds that ratio is 1/4.
+# Let two methods differ in accuracy by $d$ in each of $J$ folds, with mean $\bar d$ and variance
+# $s_d^2$:
 #
 # $$t_{\text{plain}} = \frac{\bar d}{\sqrt{s_d^2 / J}}, \qquad
 # t_{\text{corrected}} = \frac{\bar d}{\sqrt{(1/J + n_{\text{test}}/n_{\text{train}})\, s_d^2}}.$$
@@ -216,6 +217,7 @@ p_values = {
     for name, ratio in {"plain": 0, "corrected": 1 / 4}.items()
 }
 print(pd.DataFrame(p_values, pd.Index(folds, name="folds")).round(4))
+print("The plain p falls to zero with no new people; the corrected one levels off.")
 
 # %% [markdown]
 # **2.** How much does one method's accuracy vary from fold to fold?

@@ -49,15 +49,16 @@ run = start(cohort, profile, device, seed)
 # ## The top ten regions
 #
 # A *biomarker* is a measurement that tracks a disease. The paper offers its network's favourite
-# regions as such. It ranks regions by their mean focus score in test patients. Three quantities
-# could be called a region's importance, and they need not agree: that *mean focus*; the group
-# difference $D$; and how often the region is *selected*, surviving both poolings. A region can have
-# the highest focus in patients and controls alike.
+# regions as such. It takes the quarter of the regions that pooling keeps, and ranks them by their
+# mean focus score in test patients. Three quantities could be called a region's importance, and
+# they need not agree: that *mean focus*; the group difference $D$; and how often the region is
+# *selected*, surviving both poolings. A region can have the highest focus in patients and controls
+# alike.
 
 # %%
 result = run.evaluate(["hf-braingnn"])
 regions = biomarkers.region_table(result, "hf-braingnn", run.cerebrum)
-top = regions.head(10)
+top = biomarkers.core_regions(regions)
 
 # %% tags=["remove-input"]
 names = {
@@ -69,7 +70,7 @@ names = {
 }
 show_table(
     top.rename(columns=names).set_axis(range(1, len(top) + 1)),
-    f"Table 4: the ten regions of highest mean focus in test patients ({profile} profile).",
+    f"Table 4: of the quarter of regions selected most often, the ten of highest mean focus in test patients ({profile} profile).",
 )
 download(regions, "hf_braingnn_regions.csv")
 
@@ -141,7 +142,8 @@ glue(shared=f"{shared.mean():.1f}", by_chance=by_chance)
 reseeded = run.variant().set_params(classifier__seed=seed + 1)
 both = run.evaluate({"this": run.variant(), "next": reseeded}, cv="1x5")
 tens = [
-    biomarkers.region_table(both, name, run.cerebrum)[:10] for name in both.details
+    biomarkers.core_regions(biomarkers.region_table(both, name, run.cerebrum))
+    for name in both.details
 ]
 
 # %% tags=["remove-cell"]
@@ -215,9 +217,9 @@ else:
 # ## Connections
 #
 # The paper names twelve connections among its ten regions and finds all of them weaker in patients.
-# For us they are a hypothesis fixed in advance, so we can test them on everyone. {term}`Cohen's d`
-# is the difference of the group means in standard deviations, and $q$ is the
-# {term}`false discovery rate` {cite:p}`benjamini1995`.
+# For us they are a hypothesis fixed in advance, so we can test them on everyone, unless your cohort
+# shares people with the paper's. {term}`Cohen's d` is the difference of the group means in standard
+# deviations, and $q$ is the {term}`false discovery rate` {cite:p}`benjamini1995`.
 
 # %%
 named = biomarkers.reported_edges(run.cohort)
@@ -279,22 +281,28 @@ halves = train_test_split(
 choosing, testing = (run.cohort.subset(half) for half in halves)
 
 model = run.variant().fit(choosing.series, choosing.labels)
-first, second = (
+of_choosing, of_testing = (
     model.features_.transform(half.series) for half in (choosing, testing)
 )
-in_patients = model.classifier_.explain(first).focus[choosing.labels == 1]
-core = np.argsort(-in_patients.mean(axis=0))[:10]
+seen = model.classifier_.explain(of_choosing)
+scores = {
+    "mean_focus": seen.focus[choosing.labels == 1].mean(0),
+    "selected": seen.selected.mean(0),
+}
+core = biomarkers.core_regions(pd.DataFrame(scores)).index
 
 # %% [markdown]
 # Only now does the second half come in.
 
 # %%
-candidates = biomarkers.edge_table(to_edges(first), choosing.labels, run.cerebrum)
+candidates = biomarkers.edge_table(
+    to_edges(of_choosing), choosing.labels, run.cerebrum
+)
 ours = candidates[
     candidates["first"].isin(core) & candidates["second"].isin(core)
 ].head(12)
 retested = biomarkers.edge_table(
-    to_edges(second), testing.labels, run.cerebrum
+    to_edges(of_testing), testing.labels, run.cerebrum
 ).loc[ours.index]
 retested["q_named"] = stats.false_discovery_control(retested.p)
 
@@ -333,7 +341,9 @@ for name, labels in [
 ]:
     fitted = simulated.evaluate([name], "1x5", cohorts[labels])
     table = biomarkers.region_table(fitted, name, simulated.cerebrum)
-    rankings[f"{name}, {labels}: mean focus"] = table.index
+    rankings[f"{name}, {labels}: paper's rule"] = biomarkers.core_regions(
+        table
+    ).index
     rankings[f"{name}, {labels}: D"] = table.sort_values(
         "difference", ascending=False
     ).index
@@ -377,8 +387,8 @@ glue(
 )
 
 # %% [markdown]
-# By mean focus, the paper's measure, the published model finds {glue:text}`by_focus` of the ten,
-# and by $D$ it finds {glue:text}`by_d`. Trained on shuffled labels, its mean focus finds
+# By the paper's rule, the published model finds {glue:text}`by_focus` of the ten,
+# and by $D$ it finds {glue:text}`by_d`. Trained on shuffled labels, the same rule finds
 # {glue:text}`shuffled`. The t-test finds {glue:text}`by_t`. Whatever the shuffled model finds is
 # owed to chance or to those regions' place in the network.
 #

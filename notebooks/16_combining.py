@@ -11,9 +11,9 @@
 #
 # **What should you use on your own data, and will it work at another hospital?**
 #
-# You will join the two papers' methods, set them against the field's simple baselines, and put the
-# result through four controls. *Assumes:* {doc}`08_sensitivity` and {doc}`13_baselines`. *Time:* 20
-# minutes.
+# You will join the two papers' methods, set them against the field's simple baselines, and try four
+# controls on the quicker of them. *Assumes:* {doc}`08_sensitivity` and {doc}`13_baselines`. *Time:*
+# 20 minutes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -63,17 +63,19 @@ run = start(cohort, profile, device, seed)
 #
 # `recommended`
 # : Our attempt to beat that, with a result that is mixed (see the warning below). It takes four
-#   views of a scan (the tangent embeddings of a spectrally whitened and of a slow correlation,
-#   which regions lead which, and each region's relative amplitude), fits a ridge model to each, and
-#   averages them by their evidence in the training data.
+#   views of a scan: correlations with all frequencies made about equally strong, correlations of
+#   the slowest frequencies (both treated as in `tangent`), which regions lead which, and each
+#   region's amplitude. It fits a ridge model to each, and weights each by how well it predicts
+#   held-out training people.
 #
 # `confounds`
 # : A control that never sees a scan: only site, age, sex and {term}`head motion`, or whichever of
 #   them are known.
 
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 def possible(names):
+    """The methods that this cohort's files allow."""
     return [
         name
         for name in names
@@ -258,5 +260,6 @@ if "mean_fd" in run.cohort.participants:
     )
     motion = run.cohort.participants.set_index("participant_id").mean_fd
     print(f"rank correlation: {scores.corr(motion, method='spearman'):.2f}")
+    print("Well above zero, a control who moves more looks more like a patient.")
 else:
     print("This cohort has no mean_fd column.")

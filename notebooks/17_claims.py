@@ -17,6 +17,7 @@
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from fcnlab import biomarkers
 from fcnlab.evaluation import (
@@ -28,7 +29,7 @@ from fcnlab.evaluation import (
     sweep,
 )
 from fcnlab.notebook import glue, reported, show_table, start
-from fcnlab.studies import ABLATIONS, GRAPH_METHODS, NETWORK_METHODS
+from fcnlab.studies import GRAPH_METHODS, NETWORK_METHODS
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -49,9 +50,9 @@ run = start(cohort, profile, device, seed)
 # inconclusive in a small cohort. A claim about MCI itself is *not testable* unless the patients'
 # group is named as MCI.
 #
-# The intervals cover the choice of people, not the luck of training, so both kinds of clear verdict
-# are somewhat too confident. No verdict on simulated people or on autism confirms or refutes a
-# result on ADNI.
+# Most intervals cover the choice of people and not the luck of training; those for top tens and
+# shuffles cover chance alone. So both kinds of clear verdict are somewhat too confident. No verdict
+# on simulated people or on autism confirms or refutes a result on ADNI.
 
 
 # %%
@@ -88,6 +89,13 @@ def spread(values):
     return span(values.mean(), *np.quantile(values, [0.025, 0.975]))
 
 
+def share(hits):
+    """The share of a few trials, with its exact binomial interval."""
+    return span(
+        hits.mean(), *stats.binomtest(hits.sum(), len(hits)).proportion_ci()
+    )
+
+
 def span(estimate, low, high):
     return pd.Series({"estimate": estimate, "low": low, "high": high})
 
@@ -111,14 +119,8 @@ def show_claims(claims, caption):
 
 # %% tags=["hide-input"]
 networks = run.evaluate(NETWORK_METHODS, cv="loo")
-inductive = run.evaluate(["pc", "sr", "ho-fcn-tops"])
 settings = run.method("ho-fcn-tops").features
 cells = sweep(run.loo_cohort, settings)
-beyond_luck = cells.groupby(
-    ["first", "second"]
-).correct.mean().max() - shuffled_best_cells(
-    run.loo_cohort, settings, run.pick(19, 99), seed
-)
 by_size = embedding_sweep(run.loo_cohort, run.embedding_grid()).pivot_table(
     "correct", "person", "m"
 )
@@ -151,16 +153,6 @@ tops_claims = [
         "It beats PC and SR",
         "Least sure lead in accuracy",
         lead(networks, "ho-fcn-tops", ["pc", "sr"]),
-    ),
-    claim(
-        "It still does with every step inside the fold",
-        "The same lead under k-fold cross-validation",
-        lead(inductive, "ho-fcn-tops", ["pc", "sr"]),
-    ),
-    claim(
-        "Its best setting is better than luck",
-        "Accuracy beyond the best setting's on shuffled labels",
-        spread(beyond_luck),
     ),
     claim(
         "It beats all five baselines on all seven metrics",
@@ -210,31 +202,52 @@ tops_claims = [
     claim(
         "The top edges involve the hippocampus and temporal lobe",
         "Share of the top ten; the bar is their share of all edges",
-        mean_interval(in_memory_system.head(10)) if is_aal else None,
+        share(in_memory_system.head(10)) if is_aal else None,
         in_memory_system.mean(),
         is_mci,
     ),
 ]
 tops_count = show_claims(
     tops_claims,
-    "The claims of Ho-FCN_Tops, under its transductive leave-one-out protocol unless a row says otherwise.",
+    "The claims of Ho-FCN_Tops, under its transductive leave-one-out protocol.",
 )
 
 # %% [markdown]
-# The third and fourth rows are our checks, not the paper's claims. Leave-one-out fits are lucky or
-# unlucky together ({doc}`08_sensitivity`), so a lead that fails those two checks may be one lucky
-# setting, whatever the other rows say.
-#
+# Leave-one-out fits are lucky or unlucky together ({doc}`08_sensitivity`), so we add two checks of
+# our own. A lead that fails them may be one lucky setting, whatever the rows above say.
+
+# %% tags=["hide-input"]
+inductive = run.evaluate(["pc", "sr", "ho-fcn-tops"])
+best_cell = cells.groupby(["first", "second"]).correct.mean().max()
+lucky = shuffled_best_cells(run.loo_cohort, settings, run.pick(19, 99), seed)
+checks = [
+    claim(
+        "It beats PC and SR with every step inside the fold",
+        "Least sure lead in accuracy, under k-fold cross-validation",
+        lead(inductive, "ho-fcn-tops", ["pc", "sr"]),
+    ),
+    claim(
+        "Its best setting is better than luck",
+        "Accuracy beyond the best setting's on shuffled labels",
+        spread(best_cell - lucky),
+    ),
+]
+_ = show_claims(checks, "Our two checks, which are not claims of the paper.")
+
+# %% [markdown]
 # ## HF-BrainGNN
 
 # %% tags=["hide-input"]
 graphs = run.evaluate(GRAPH_METHODS)
-parts = run.evaluate(
-    {name: run.variant(**changes) for name, changes in ABLATIONS.items()}
-)
-layers = run.evaluate(
-    {"far": run.variant(), "standard": run.variant(region_kernels=False)}, cv="1x5"
-)
+removals = {
+    "FAR-Conv beats Standard-Conv": {"region_kernels": False},
+    "DF-Pool helps": {"differential": False},
+    "Hierarchical integration helps": {"integrate": False},
+    "The separation loss helps": {"lam1": 0.0},
+    "The consistency loss helps": {"lam2": 0.0},
+}
+variants = {"whole": {}} | removals
+parts = run.evaluate({name: run.variant(**each) for name, each in variants.items()})
 flat, gnns = GRAPH_METHODS[:4], GRAPH_METHODS[4:]
 
 regions = biomarkers.region_table(graphs, "hf-braingnn", run.cerebrum)
@@ -285,23 +298,9 @@ hf_claims = [
         "Least sure lead in accuracy",
         least(lead(graphs, name, flat) for name in gnns),
     ),
-    claim(
-        "FAR-Conv beats Standard-Conv",
-        "Lead in test accuracy",
-        lead(layers, "far", ["standard"]),
-    ),
     *(
-        claim(
-            text,
-            "Accuracy lost without it, in the repaired model",
-            lead(parts, "repaired", [f"repaired, {ablation}"]),
-        )
-        for text, ablation in {
-            "DF-Pool helps": "plain top-k",
-            "Hierarchical integration helps": "last layer only",
-            "The separation loss helps": "no separation loss",
-            "The consistency loss helps": "no consistency loss",
-        }.items()
+        claim(text, "Accuracy lost without it", lead(parts, "whole", [text]))
+        for text in removals
     ),
     claim(
         "Its top regions recur across folds",
@@ -311,7 +310,7 @@ hf_claims = [
     claim(
         "They are the hippocampus and default mode hubs",
         "Share of the paper's ten in our ten; supported above chance",
-        mean_interval(regions.region.head(10).isin(reported.HF_REGIONS))
+        share(biomarkers.core_regions(regions).region.isin(reported.HF_REGIONS))
         if is_aal
         else None,
         10 / len(regions),
@@ -336,6 +335,9 @@ hf_count = show_claims(hf_claims, "The claims of HF-BrainGNN.")
 glue(tops=tops_count, hf=hf_count)
 
 # %% [markdown]
+# The MMSE row tests the claim as the paper makes it, over everyone. Any group difference can pass
+# that; {doc}`14_biomarkers` has the stricter test within groups.
+#
 # Of the claims that this cohort can test, Ho-FCN_Tops has {glue:text}`tops`; HF-BrainGNN has
 # {glue:text}`hf`.
 #
@@ -411,3 +413,4 @@ print(
 # %% tags=["solution"]
 floor = (table.sensitivity * table.specificity).round(3)
 print(table.assign(floor=floor).query("auc < floor")[["auc", "floor"]])
+print("A row listed reports less area than its own two rates allow.")

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -34,6 +35,19 @@ def test_chance_counts_equal_a_loop_of_t_tests():
         for y in shuffles
     ]
     assert biomarkers.chance_counts(np.c_[features, np.zeros(30)], labels, 5).tolist() == expected
+
+
+def test_a_difference_between_sites_counts_as_chance():
+    sites = np.repeat([0, 1], 50)
+    labels = np.repeat([1, 0, 1, 0], [45, 5, 5, 45])
+    features = np.random.default_rng(0).normal(size=(100, 40)) + 5 * sites[:, None]
+    assert biomarkers.chance_counts(features, labels, 9).max() < 40
+    assert biomarkers.chance_counts(features, labels, 9, sites=sites).min() == 40
+
+
+def test_core_regions_are_the_highest_in_focus_among_the_quarter_selected_most():
+    table = pd.DataFrame({"selected": np.arange(90), "mean_focus": -np.arange(90)})
+    assert biomarkers.core_regions(table).index.tolist() == list(range(67, 77))
 
 
 def test_reported_edges_are_the_planted_ones_and_absent_from_other_atlases(toy_cohort):

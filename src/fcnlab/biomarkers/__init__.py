@@ -9,6 +9,7 @@ from fcnlab.biomarkers.edges import (
 )
 from fcnlab.biomarkers.regions import (
     clinical_correlations,
+    core_regions,
     focus_by_person,
     fold_overlap,
     region_table,
@@ -18,6 +19,7 @@ from fcnlab.biomarkers.regions import (
 __all__ = [
     "chance_counts",
     "clinical_correlations",
+    "core_regions",
     "discriminative_edges",
     "edge_table",
     "focus_by_person",

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from fcnlab.cache import cached
 from fcnlab.classifiers.edge_svm import t_test
 from fcnlab.data import REPORTED_EDGES, Atlas, Cohort
 from fcnlab.evaluation import Evaluation
+from fcnlab.evaluation.statistics import shuffled_order
 from fcnlab.networks import NetworkGrid, correlations, to_edges
 
 #: The level at which Ho-FCN_Tops calls an edge discriminative (its section 4.6).
@@ -37,11 +39,20 @@ def edge_table(features: np.ndarray, labels: np.ndarray, atlas: Atlas) -> pd.Dat
 
 
 def chance_counts(
-    features: np.ndarray, labels: np.ndarray, permutations: int, seed: int = 0
+    features: np.ndarray,
+    labels: np.ndarray,
+    permutations: int,
+    seed: int = 0,
+    sites: ArrayLike | None = None,
 ) -> np.ndarray:
-    """How many edges reach p < 0.0005 under each of several permutations of the labels."""
+    """How many edges reach p < 0.0005 under each of several permutations of the labels.
+
+    With ``sites``, labels move within a site, so that a difference between sites counts as chance.
+    """
     rng = np.random.default_rng(seed)
-    shuffles = np.array([rng.permutation(labels) for _ in range(permutations)]).T
+    shuffles = np.array(
+        [labels[shuffled_order(len(labels), rng, sites)] for _ in range(permutations)]
+    ).T
     varying = features[:, np.ptp(features, axis=0) > 0].astype(float)
     # t is a function of the correlation with the label, so one product tests every permutation.
     r = stats.zscore(shuffles).T @ stats.zscore(varying) / len(labels)
@@ -60,7 +71,7 @@ def discriminative_edges(
     """
     features = cached(_paper_setting_edges)(cohort.series, device)
     table = edge_table(features, cohort.labels, cohort.atlas)
-    return table, chance_counts(features, cohort.labels, 999, seed)
+    return table, chance_counts(features, cohort.labels, 999, seed, cohort.participants.get("site"))
 
 
 def selection_frequency(result: Evaluation, method: str, n_edges: int) -> np.ndarray:

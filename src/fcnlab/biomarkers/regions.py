@@ -1,5 +1,6 @@
 """What HF-BrainGNN attends to, read from test folds only."""
 
+import math
 from itertools import combinations
 
 import numpy as np
@@ -16,9 +17,9 @@ CLINICAL_SCORES = ("mmse", "srs")
 def region_table(result: Evaluation, method: str, atlas: Atlas) -> pd.DataFrame:
     """Three different things that could be called a region's score, indexed by region.
 
-    ``mean_focus`` is the first layer's focus score over test patients, by which the paper and
-    this table rank. ``difference`` is that layer's D, averaged over folds. ``selected`` is the
-    share of test people in whom the region survives both poolings. ``atlas`` is the model's.
+    ``mean_focus`` is the first layer's focus score over test patients, by which this table is
+    sorted. ``difference`` is that layer's D, averaged over folds. ``selected`` is the share of
+    test people in whom the region survives both poolings. ``atlas`` is the model's.
     """
     rows, focus = _focus(result, method)
     folds = [fold["explanation"] for fold in result.details[method]]
@@ -30,6 +31,15 @@ def region_table(result: Evaluation, method: str, atlas: Atlas) -> pd.DataFrame:
         "selected": np.concatenate([fold.selected for fold in folds]).mean(axis=0),
     }
     return pd.DataFrame(table).sort_values("mean_focus", ascending=False, kind="stable")
+
+
+def core_regions(table: pd.DataFrame) -> pd.DataFrame:
+    """The paper's top ten of a :func:`region_table` (its section 3.5.1).
+
+    They have the highest ``mean_focus`` among the quarter of regions most often ``selected``.
+    """
+    salient = table.nlargest(max(math.ceil(len(table) / 4), 10), "selected")
+    return salient.nlargest(10, "mean_focus")
 
 
 def top_regions_by_fold(result: Evaluation, method: str) -> np.ndarray:

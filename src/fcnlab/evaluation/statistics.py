@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from fcnlab.data import Cohort
@@ -52,12 +53,17 @@ def shuffle_labels(cohort: Cohort, seed: int, within_sites: bool = False) -> Coh
 
     ``within_sites`` keeps each site's share of patients, which a method can then still learn.
     """
-    rng = np.random.default_rng(seed)
-    by_site = within_sites and "site" in cohort.participants
-    blocks = pd.factorize(cohort.participants["site"])[0] if by_site else np.zeros(len(cohort))
-    donors = np.arange(len(cohort))
-    for block in np.unique(blocks):
-        donors[blocks == block] = rng.permutation(donors[blocks == block])
+    sites = cohort.participants.get("site") if within_sites else None
+    donors = shuffled_order(len(cohort), np.random.default_rng(seed), sites)
     groups = cohort.participants["group"].to_numpy()[donors]
     participants = cohort.participants.assign(group=groups)
     return replace(cohort, labels=cohort.labels[donors], participants=participants)
+
+
+def shuffled_order(people: int, rng: np.random.Generator, sites: ArrayLike | None) -> np.ndarray:
+    """A random order of the people, in which each moves only within their site, if known."""
+    blocks = np.zeros(people) if sites is None else pd.factorize(np.asarray(sites))[0]
+    order = np.arange(people)
+    for block in np.unique(blocks):
+        order[blocks == block] = rng.permutation(order[blocks == block])
+    return order
