@@ -289,6 +289,7 @@ best = (
 print(
     f"{best.mean():.2f} on average, and {best.max():.2f} at most in 10,000 tries. So no."
 )
+print("Leave-one-out scatters more than a coin; chapter 8 measures its best cell.")
 
 # %% [markdown]
 # **2.** Does the first shortcut need brain data at all?

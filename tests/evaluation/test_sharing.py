@@ -14,6 +14,7 @@ from sklearn.linear_model import RidgeClassifier
 
 from fcnlab import cache, evaluate, make_method
 from fcnlab.book.execute import execute_chapter
+from fcnlab.device import resolve_device
 from fcnlab.evaluation import folds, workers
 from fcnlab.evaluation.cluster import dask_cluster
 
@@ -54,6 +55,12 @@ def test_work_is_reused_until_data_settings_seed_or_code_change(toy_cohort, fits
     monkeypatch.setattr(cache, "code_digest", lambda: "edited")
     evaluate(cohort, ["ridge"], "1x2")
     assert len(fits) == 10
+
+
+def test_auto_shares_its_work_with_the_device_it_stands_for(toy_cohort, fits):
+    for device in ("auto", resolve_device("auto").type):
+        evaluate(toy_cohort(), ["dnn"], "1x2", device=device)
+    assert len(fits) == 2
 
 
 def test_a_cohort_edited_in_place_is_not_served_old_scores(toy_cohort):

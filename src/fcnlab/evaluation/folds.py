@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 import pandas as pd
-import torch
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
@@ -88,7 +87,12 @@ def learns_from_people(features: Any) -> bool:
 
 
 def _keys(estimator: Any, cohort: Cohort, folds: list[Any]) -> list[str]:
-    common = repr((describe(estimator), cohort.digest, torch.cuda.is_available()))
+    # "auto" is the same work as the device that it stands for.
+    settings = {
+        name: resolve_device(value).type if name.endswith("device") else value
+        for name, value in describe(estimator).items()
+    }
+    common = repr((settings, cohort.digest))
     return [joblib.hash((common, fold)) for fold in folds]
 
 

@@ -62,8 +62,8 @@ def solve_path(
             penalties[index].prox(state, out=weights[index, people])
     if not converged:
         warnings.warn(
-            "The sparse solver stopped before reaching its tolerance; the last iterate is used. "
-            "Raise max_iter or lambda.",
+            "The sparse solver stopped before reaching its tolerance, so some networks are "
+            "approximate. A larger max_iter or lambda avoids that.",
             ConvergenceWarning,
             stacklevel=2,
         )

@@ -22,7 +22,7 @@ def show_scores(result: Evaluation, title: str, metrics: tuple[str, ...] = METRI
         f"people. Always naming the larger group gives an accuracy of {result.majority_rate:.3f}.",
     )
     if run["warnings"]:
-        note(" ".join(run["warnings"]))
+        note(" ".join(["About these fits:", *run["warnings"]]))
 
 
 def show_beside_reference(
