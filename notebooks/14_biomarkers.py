@@ -88,6 +88,7 @@ for axis, column in zip(
     axis.barh(top.region, top[column])
     axis.axvline(regions[column].mean(), color="0.2", linestyle="--", linewidth=1)
     axis.set(xlabel=names[column], ylim=(len(top) - 0.4, -0.6))
+    axis.locator_params(axis="x", nbins=3)
 show(
     figure,
     "Fig. 5b: the three quantities for the ten regions. Dashed lines are the means over all regions.",
@@ -127,7 +128,7 @@ sns.heatmap(
     ax=axis,
 )
 axis.set(xlabel="Fold")
-show(figure, "Fig. 6: each fold's five regions of highest focus, in blue.")
+show(figure, "Fig. 6: each fold's top five regions by the same rule, in blue.")
 
 # %% tags=["remove-cell"]
 glue(shared=f"{shared.mean():.1f}", by_chance=by_chance)
@@ -157,7 +158,8 @@ glue(across_seeds=int(tens[0].region.isin(tens[1].region).sum()))
 # The paper finds $r = -0.63$ between a person's focus on the top five regions and their
 # {term}`MMSE`. But patients have lower MMSE to begin with, so anything that differs between the
 # groups correlates with it. The test of a link to severity is the correlation *within* each group.
-# ABIDE has no MMSE; there we use the Social Responsiveness Scale (SRS).
+# ABIDE has no MMSE; there we use the Social Responsiveness Scale (SRS). We take the five regions of
+# highest focus over everyone, not those of Table 4, so that no label enters the choice.
 
 # %%
 focus = biomarkers.focus_by_person(result, "hf-braingnn", run.cohort)

@@ -93,7 +93,7 @@ def _check(arguments: argparse.Namespace) -> None:
 
 def _book(arguments: argparse.Namespace) -> None:
     if not all(map(find_spec, ("jupyter_book", "jupytext", "papermill", "ipykernel"))):
-        raise InputError('the book needs the "book" extra. In a clone: pip install ".[book]"')
+        raise InputError('the book needs the "book" extra. Add it: pip install "fcnlab[book]"')
     from fcnlab.book.build import build_book
     from fcnlab.device import resolve_device
 

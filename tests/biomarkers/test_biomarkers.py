@@ -68,7 +68,10 @@ def test_regions_come_from_test_folds(toy_cohort):
     table = biomarkers.region_table(result, "hf", cohort.atlas).sort_index()
     np.testing.assert_allclose(table.mean_focus, focus[cohort.labels == 1].mean(axis=0), atol=1e-4)
     assert table.selected.sum() == pytest.approx(4)
-    top = np.argsort(-focus[split.test][cohort.labels[split.test] == 1].mean(axis=0))[:5]
+    selected = result.details["hf"][1]["explanation"].selected.mean(axis=0)
+    salient = np.argsort(-selected, kind="stable")[:10]
+    in_patients = focus[split.test][cohort.labels[split.test] == 1].mean(axis=0)
+    top = salient[np.argsort(-in_patients[salient])[:5]]
     assert set(np.flatnonzero(biomarkers.top_regions_by_fold(result, "hf")[:, 1])) == set(top)
 
     pooled = biomarkers.focus_by_person(result, "hf", cohort)

@@ -43,12 +43,15 @@ def core_regions(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def top_regions_by_fold(result: Evaluation, method: str) -> np.ndarray:
-    """Whether each region is among a fold's five highest in test patients: (regions, folds)."""
+    """Whether each region is among a fold's first five :func:`core_regions`: (regions, folds)."""
     rows, focus = _focus(result, method)
-    patients = rows[rows["label"] == 1]
-    folds = patients.groupby(["repeat", "fold"]).groups.values()
-    means = np.column_stack([focus[people].mean(axis=0) for people in folds])
-    return stats.rankdata(-means, "ordinal", axis=0) <= TOP
+    labels = rows.groupby(["repeat", "fold"], sort=False)["label"]
+    chosen = np.zeros((focus.shape[1], labels.ngroups), dtype=bool)
+    for column, (_, label), fold in zip(chosen.T, labels, result.details[method], strict=True):
+        seen = fold["explanation"]
+        scores = {"mean_focus": seen.focus[label == 1].mean(0), "selected": seen.selected.mean(0)}
+        column[core_regions(pd.DataFrame(scores)).index[:TOP]] = True
+    return chosen
 
 
 def fold_overlap(chosen: np.ndarray) -> tuple[np.ndarray, float]:

@@ -27,7 +27,7 @@ def dask_cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        message = 'a cluster needs the "dask" extra. In a clone: pip install ".[dask]"'
+        message = 'a cluster needs the "dask" extra. Add it: pip install "fcnlab[dask]"'
         raise InputError(message) from None
     with Client(address, timeout=15) as client:
         client.wait_for_workers(1)
