@@ -87,3 +87,10 @@ def test_overlap_of_random_choices_is_the_chance_level():
     chosen = np.random.default_rng(0).random((20, 200)).argsort(axis=0) < 5
     shared, by_chance = biomarkers.fold_overlap(chosen)
     assert shared.mean() == pytest.approx(by_chance, abs=0.05)
+
+
+def test_under_leave_one_out_only_patients_folds_have_top_regions(toy_cohort):
+    cohort = toy_cohort(12)
+    method = make_method("hf-braingnn", cohort.atlas).set_params(classifier__max_epochs=1)
+    chosen = biomarkers.top_regions_by_fold(evaluate(cohort, {"hf": method}, "loo"), "hf")
+    assert chosen.sum(axis=0).tolist() == [5] * 6

@@ -43,15 +43,19 @@ def core_regions(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def top_regions_by_fold(result: Evaluation, method: str) -> np.ndarray:
-    """Whether each region is among a fold's first five :func:`core_regions`: (regions, folds)."""
+    """Whether each region is among a fold's first five :func:`core_regions`: (regions, folds).
+
+    A fold that tests no patient is left out.
+    """
     rows, focus = _focus(result, method)
-    labels = rows.groupby(["repeat", "fold"], sort=False)["label"]
-    chosen = np.zeros((focus.shape[1], labels.ngroups), dtype=bool)
-    for column, (_, label), fold in zip(chosen.T, labels, result.details[method], strict=True):
-        seen = fold["explanation"]
-        scores = {"mean_focus": seen.focus[label == 1].mean(0), "selected": seen.selected.mean(0)}
-        column[core_regions(pd.DataFrame(scores)).index[:TOP]] = True
-    return chosen
+    labels, chosen = rows.groupby(["repeat", "fold"], sort=False)["label"], []
+    for (_, label), fold in zip(labels, result.details[method], strict=True):
+        if label.any():
+            seen = fold["explanation"]
+            table = pd.DataFrame({"mean_focus": seen.focus[label == 1].mean(axis=0)})
+            top = core_regions(table.assign(selected=seen.selected.mean(axis=0))).index[:TOP]
+            chosen.append(np.isin(range(focus.shape[1]), top))
+    return np.column_stack(chosen)
 
 
 def fold_overlap(chosen: np.ndarray) -> tuple[np.ndarray, float]:
