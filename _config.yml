@@ -27,4 +27,3 @@ sphinx:
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     napoleon_use_rtype: false
-    numfig: false # figures carry the papers' numbers

@@ -136,9 +136,9 @@ show_table(
 #
 # An ordinary {term}`graph convolution` transforms every node's features with the same learned
 # matrix, its *kernel*. That suits molecules or social networks, whose nodes come in no fixed order.
-# In a brain, node 37 is the same place in everyone. FAR-Conv gives each region its own, according
-# to where it lies among $K$ functional networks. With $c_i$ the region's position and $C_k$ the
-# mean position of network $k$ (Eqs. 1 and 2), its *affinity* is
+# In a brain, node 37 is the same place in everyone. So FAR-Conv gives each region its own kernel,
+# according to where it lies among $K$ functional networks. With $c_i$ the region's position and
+# $C_k$ the mean position of network $k$ (Eqs. 1 and 2), its *affinity* is
 #
 # $$\alpha_i = [\,d_{i1}, \dots, d_{iK},\; \sin(c_i / \tau),\; \cos(c_i / \tau)\,], \qquad d_{ik} = \|c_i - C_k\|.$$
 #

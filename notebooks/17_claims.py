@@ -52,7 +52,9 @@ run = start(cohort, profile, device, seed)
 #
 # Most intervals cover the choice of people and not the luck of training; those for top tens and
 # shuffles cover chance alone. So both kinds of clear verdict are somewhat too confident. No verdict
-# on simulated people or on autism confirms or refutes a result on ADNI.
+# on simulated people or on autism confirms or refutes a result on ADNI. The quick {term}`profile`
+# tries two values of each lambda and trains briefly, so its verdicts can differ from those of the
+# papers' full protocols.
 
 
 # %%
