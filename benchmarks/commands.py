@@ -20,8 +20,6 @@ from fcnlab.cache import clear_cache
 from fcnlab.evaluation import sample_people
 from fcnlab.methods import METHODS
 
-HEAD = "| Command | Time | Target |\n| --- | --- | --- |"
-
 
 class Measured(NamedTuple):
     seconds: float
@@ -68,7 +66,7 @@ def edited(name, addition):
 
 
 def rows():
-    yield HEAD
+    yield "| Command | Time | Target |\n| --- | --- | --- |"
     yield row("`fcnlab --help`", min(run("--help").seconds for _ in range(3)), 0.3)
     yield row("`fcnlab check abide`", run("check abide").seconds)
     with tempfile.TemporaryDirectory() as folder:

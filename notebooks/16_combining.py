@@ -84,9 +84,7 @@ def possible(names):
 
 
 # %%
-result = run.evaluate(
-    possible(BEYOND_METHODS)
-)  # all that this cohort's files allow
+result = run.evaluate(possible(BEYOND_METHODS))
 
 # %% tags=["remove-input"]
 show_scores(

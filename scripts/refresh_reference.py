@@ -95,5 +95,6 @@ if __name__ == "__main__":
     for table in sys.argv[1:] or TABLES:
         if table != "summary":
             refresh(table)
-    draw_summary(headlines())
-    write_readme_table(headlines())
+    rows = headlines()
+    draw_summary(rows)
+    write_readme_table(rows)

@@ -9,7 +9,7 @@ from sklearn.model_selection import train_test_split
 
 from fcnlab.data import Cohort
 from fcnlab.evaluation.run import evaluate
-from fcnlab.evaluation.statistics import shuffle_labels
+from fcnlab.evaluation.statistics import site_shuffles
 from fcnlab.progress import progress
 
 
@@ -33,9 +33,9 @@ def permutation_test(
     def auc(people: Cohort) -> float:
         return evaluate(people, {"method": method}, cv, **options).score("method").estimate
 
-    seeds = np.random.default_rng(options.get("seed", 0)).integers(2**32, size=n_permutations)
+    shuffles = site_shuffles(cohort, n_permutations, options.get("seed", 0))
     observed = auc(cohort)
-    null = np.array([auc(shuffle_labels(cohort, s, True)) for s in progress(seeds, "permutations")])
+    null = np.array([auc(each) for each in progress(shuffles, "permutations", n_permutations)])
     return PermutationTest(observed, null, (1 + np.sum(null >= observed)) / (1 + n_permutations))
 
 

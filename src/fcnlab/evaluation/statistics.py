@@ -1,5 +1,6 @@
 """Is one method better than another, or than chance?"""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -58,6 +59,12 @@ def shuffle_labels(cohort: Cohort, seed: int, within_sites: bool = False) -> Coh
     groups = cohort.participants["group"].to_numpy()[donors]
     participants = cohort.participants.assign(group=groups)
     return replace(cohort, labels=cohort.labels[donors], participants=participants)
+
+
+def site_shuffles(cohort: Cohort, count: int, seed: int) -> Iterator[Cohort]:
+    """The null of a permutation test: this many shuffles of the labels within sites."""
+    seeds = np.random.default_rng(seed).integers(2**32, size=count)
+    return (shuffle_labels(cohort, each, within_sites=True) for each in seeds)
 
 
 def shuffled_order(people: int, rng: np.random.Generator, sites: ArrayLike | None) -> np.ndarray:

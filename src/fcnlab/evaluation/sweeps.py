@@ -11,7 +11,7 @@ from fcnlab.classifiers.leave_out import informative_settings
 from fcnlab.data import Cohort
 from fcnlab.evaluation.nested import leave_one_out_scores
 from fcnlab.evaluation.notices import collect_warnings
-from fcnlab.evaluation.statistics import shuffle_labels
+from fcnlab.evaluation.statistics import site_shuffles
 from fcnlab.networks import NetworkGrid, embedding_size
 from fcnlab.progress import progress
 
@@ -48,8 +48,7 @@ def shuffled_best_cells(
 
     This is how good the best cell looks when there is nothing to find.
     """
-    seeds = np.random.default_rng(seed).integers(2**32, size=shuffles)
-    labels = np.array([shuffle_labels(cohort, each, within_sites=True).labels for each in seeds])
+    labels = np.array([shuffled.labels for shuffled in site_shuffles(cohort, shuffles, seed)])
     with collect_warnings():  # On shuffled labels, often no edge passes.
         scores = cached(_scores)(cohort.series, labels, clone(grid).get_params())
     correct = ((scores > 0) == labels[:, None]) & ~np.isnan(scores)
