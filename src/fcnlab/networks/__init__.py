@@ -1,5 +1,6 @@
 """From time series to networks."""
 
+from fcnlab.networks.admm import solve_path
 from fcnlab.networks.correlation import (
     Correlation,
     Edges,
@@ -12,7 +13,7 @@ from fcnlab.networks.embedding import cope_spectrum, embedding_gram, profile_gra
 from fcnlab.networks.grid import NetworkGrid, embedding_size, group_lambda
 from fcnlab.networks.group_sparse import GroupSparseRepresentation
 from fcnlab.networks.high_order import HoFCNTops
-from fcnlab.networks.solver import solve_path
+from fcnlab.networks.lasso import lasso_paths
 from fcnlab.networks.sparse import SparseRepresentation
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "embedding_size",
     "group_lambda",
     "keep_strongest",
+    "lasso_paths",
     "profile_gram",
     "solve_path",
     "to_edges",

@@ -13,10 +13,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
+from fcnlab.networks.admm import solve_path
 from fcnlab.networks.correlation import Series, gram_matrices, keep_strongest, symmetrise, to_edges
 from fcnlab.networks.embedding import embedding_gram, profile_gram
 from fcnlab.networks.penalties import FixedTopology, GroupL21
-from fcnlab.networks.solver import solve_path
 from fcnlab.networks.sparse import sparse_weights
 from fcnlab.progress import progress
 

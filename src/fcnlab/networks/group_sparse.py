@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
+from fcnlab.networks.admm import MAX_ITER, TOL, solve_path
 from fcnlab.networks.correlation import Series, gram_matrices, symmetrise
 from fcnlab.networks.penalties import FixedTopology, GroupL21
-from fcnlab.networks.solver import MAX_ITER, TOL, solve_path
 
 
 class GroupSparseRepresentation(TransformerMixin, BaseEstimator):

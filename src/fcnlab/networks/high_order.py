@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.device import resolve_device
+from fcnlab.networks.admm import MAX_ITER, TOL
 from fcnlab.networks.correlation import Series, symmetrise
 from fcnlab.networks.embedding import check_embedding_size, embedding_gram
 from fcnlab.networks.group_sparse import GroupSparseRepresentation
-from fcnlab.networks.solver import MAX_ITER, TOL
 from fcnlab.networks.sparse import sparse_weights
 
 

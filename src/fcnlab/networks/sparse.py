@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from fcnlab.networks.correlation import Series, StatelessTransformer, gram_matrices, symmetrise
-from fcnlab.networks.penalties import L1
-from fcnlab.networks.solver import MAX_ITER, TOL, solve_path
+from fcnlab.networks.admm import MAX_ITER, TOL
+from fcnlab.networks.correlation import Series, StatelessTransformer, correlations, symmetrise
+from fcnlab.networks.lasso import lasso_paths
 
 
 def sparse_weights(
@@ -15,7 +16,8 @@ def sparse_weights(
 ) -> Tensor:
     """Eq. 5 or 10 for each lambda, unsymmetrised: (lambdas, people, regions, regions)."""
     # The paper's loss has no 1/2 and the solver's has one.
-    return solve_path(grams, [L1(lam / 2) for lam in lams], tol, max_iter)
+    halves = [lam / 2 for lam in lams]
+    return torch.from_numpy(lasso_paths(grams.cpu().numpy(), halves, tol, max_iter))
 
 
 class SparseRepresentation(StatelessTransformer):
@@ -30,9 +32,12 @@ class SparseRepresentation(StatelessTransformer):
     lam : float
         :math:`\lambda`. From twice the largest absolute correlation up, the network is empty.
     tol, max_iter
-        See :func:`solve_path`.
+        See :func:`lasso_paths`.
     device : {"auto", "cpu", "cuda"}
+        Taken as by the other estimators, though the exact path is always followed on the CPU.
     """
+
+    cpu_only = True
 
     def __init__(
         self, lam: float = 2**-5, tol: float = TOL, max_iter: int = MAX_ITER, device: str = "auto"
@@ -48,5 +53,5 @@ class SparseRepresentation(StatelessTransformer):
 
     def path(self, series: Series, lams: Iterable[float]) -> np.ndarray:
         """The networks for each lambda: (lambdas, people, regions, regions)."""
-        weights = sparse_weights(gram_matrices(series, self.device), lams, self.tol, self.max_iter)
-        return symmetrise(weights).cpu().numpy()
+        grams = torch.from_numpy(correlations(series))
+        return symmetrise(sparse_weights(grams, lams, self.tol, self.max_iter)).numpy()

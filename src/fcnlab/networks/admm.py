@@ -1,23 +1,20 @@
-"""One batched ADMM solver for every self-representation problem, on CPU or CUDA."""
+"""The batched ADMM solver of the group penalty, on CPU or CUDA."""
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 from sklearn.exceptions import ConvergenceWarning
 from torch import Tensor
 
 from fcnlab.device import people_per_chunk
-from fcnlab.networks.penalties import Penalty
+from fcnlab.networks.penalties import GroupL21
 
 TOL = 2e-3
 MAX_ITER = 5600
 RELAXATION = 1.8
 STEPS_PER_CHECK = 4
 SLOWEST_RATE = 0.99
-PATIENCE = 800
-STRIDE = 16.0
 #: A region's weights move by this much from float32 rounding alone.
 ROUNDING = 1e-6
 
@@ -26,7 +23,7 @@ Spectrum = tuple[Tensor, Tensor]
 
 
 def solve_path(
-    grams: Tensor, penalties: Sequence[Penalty], tol: float = TOL, max_iter: int = MAX_ITER
+    grams: Tensor, penalties: Sequence[GroupL21], tol: float = TOL, max_iter: int = MAX_ITER
 ) -> Tensor:
     r"""Minimise :math:`\frac12 \|X - XW\|_F^2 + \mathrm{penalty}(W)` with a zero diagonal.
 
@@ -37,7 +34,7 @@ def solve_path(
     Parameters
     ----------
     grams : Tensor of float64, shape (people, regions, regions)
-    penalties : sequence of Penalty
+    penalties : sequence of GroupL21
     tol : float
         A person is done when the ADMM residual, which is zero exactly at the optimum, has shrunk
         so far that its geometric tail is below this share of their weights' norm.
@@ -58,11 +55,11 @@ def solve_path(
         values, vectors = torch.linalg.eigh(grams[people])
         spectrum = values.clamp(min=0).float()[:, None], vectors.float()
         for index in sorted(range(len(penalties)), key=lambda index: -penalties[index].lam):
-            converged &= _solve(state, spectrum, penalties[index], tol, max_iter)
+            converged &= _iterate(state, spectrum, penalties[index], tol, max_iter)
             penalties[index].prox(state, out=weights[index, people])
     if not converged:
         warnings.warn(
-            "The sparse solver stopped before reaching its tolerance, so some networks are "
+            "The group solver stopped before reaching its tolerance, so some networks are "
             "approximate. A larger max_iter or lambda avoids that.",
             ConvergenceWarning,
             stacklevel=2,
@@ -70,33 +67,8 @@ def solve_path(
     return weights
 
 
-def _solve(state: Tensor, spectrum: Spectrum, penalty: Penalty, tol: float, max_iter: int) -> bool:
-    """Advance ``state``, the weights plus their scaled dual, in place; True if all converge.
-
-    Whoever is still moving after ``PATIENCE`` steps is creeping along a nearly flat valley. In the
-    weights a smaller rho crosses it faster, and in the dual a larger one, so each gets a turn.
-    """
-    slow = _iterate(state, spectrum, penalty, tol, min(max_iter, PATIENCE))
-    left = max_iter - PATIENCE
-    for stride, steps in ((STRIDE, min(PATIENCE, left)), (1.0, left - PATIENCE)):
-        if not len(slow) or steps <= 0:
-            break
-        if penalty.couples_people:
-            slow = torch.arange(len(state), device=state.device)
-        striding = replace(penalty, stride=stride)
-        theirs = _rescale_dual(state[slow], penalty, stride)
-        slower = _iterate(theirs, (spectrum[0][slow], spectrum[1][slow]), striding, tol, steps)
-        state[slow] = _rescale_dual(theirs, striding, 1 / stride)
-        slow = slow[slower]
-    return not len(slow)
-
-
-def _rescale_dual(state: Tensor, penalty: Penalty, factor: float) -> Tensor:
-    return penalty.prox(state, out=torch.empty_like(state)).lerp_(state, factor)
-
-
-def _iterate(state: Tensor, spectrum: Spectrum, penalty: Penalty, tol: float, steps: int) -> Tensor:
-    """Run ADMM on ``state`` in place, and return the people who have not converged."""
+def _iterate(state: Tensor, spectrum: Spectrum, penalty: GroupL21, tol: float, steps: int) -> bool:
+    """Advance ``state``, the weights plus their scaled dual, in place; True if all converge."""
     values, vectors = spectrum
     ridge = (vectors * (penalty.rho / (values + penalty.rho))) @ vectors.mT
     active = torch.arange(len(state), device=state.device)
@@ -138,7 +110,7 @@ def _iterate(state: Tensor, spectrum: Spectrum, penalty: Penalty, tol: float, st
             )
     if current is not state:
         state[active] = current
-    return active[:0] if done.all() else active
+    return bool(done.all())
 
 
 def _diagonal(matrices: Tensor) -> Tensor:
