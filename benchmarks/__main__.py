@@ -1,4 +1,4 @@
-"""Refresh the tables of docs/benchmarks.md: all of them, or those named as arguments."""
+"""Refresh the measured tables in docs/: all of them, or those named as arguments."""
 
 import os
 import re
@@ -11,10 +11,10 @@ os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS
 
 import joblib
 
-from benchmarks import commands, graphs, networks, scaling
+from benchmarks import commands, coverage, graphs, networks, scaling
 from fcnlab.cache import versions
 
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def machine():
@@ -38,6 +38,9 @@ SECTIONS = {
     "methods": commands.method_rows,
     "full-book": commands.full_book_rows,
     "scaling": scaling.rows,
+    "linear": coverage.linear_rows,
+    "slow": coverage.slow_rows,
+    "wolf": coverage.wolf_rows,
 }
 
 if __name__ == "__main__":
@@ -45,5 +48,7 @@ if __name__ == "__main__":
         os.environ["FCNLAB_CACHE"] = cache
         for name in sys.argv[1:] or SECTIONS:
             table = "\n".join(map(shown, SECTIONS[name]()))
-            before, marker, rest = PAGE.read_text().partition(f"<!-- {name} -->\n")
-            PAGE.write_text(f"{before}{marker}{table}\n{rest[rest.index('<!-- end -->') :]}")
+            marker = f"<!-- {name} -->\n"
+            [page] = (page for page in DOCS.glob("*.md") if marker in page.read_text())
+            before, _, rest = page.read_text().partition(marker)
+            page.write_text(f"{before}{marker}{table}\n{rest[rest.index('<!-- end -->') :]}")

@@ -15,10 +15,10 @@ import psutil
 
 from benchmarks.timing import duration
 from fcnlab import load_cohort
-from fcnlab.book.sources import find_chapter
 from fcnlab.cache import clear_cache
 from fcnlab.evaluation import sample_people
 from fcnlab.methods import METHODS
+from fcnlab.publishing.sources import find_chapter
 
 
 class Measured(NamedTuple):

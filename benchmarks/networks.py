@@ -13,12 +13,10 @@ from fcnlab.networks import (
     GroupSparseRepresentation,
     SparseRepresentation,
     correlations,
-    embedding_gram,
     solve_path,
 )
-from fcnlab.networks.correlation import symmetrise
+from fcnlab.networks.high_order import high_order_networks
 from fcnlab.networks.penalties import GroupL21
-from fcnlab.networks.sparse import sparse_weights
 
 LAMS = 2.0 ** -np.arange(7)
 ERROR = 5e-3
@@ -65,8 +63,7 @@ def high_order(low, people=(0, 68)):
     """The peer gets the loosest tolerance that keeps its error under the limit."""
 
     def ours():
-        grams = (embedding_gram(torch.tensor(networks), 80) for networks in low)
-        return [symmetrise(sparse_weights(gram, LAMS))[:, people].numpy() for gram in grams]
+        return [high_order_networks(networks, 80, LAMS, "cpu")[:, people] for networks in low]
 
     networks, seconds = timed(ours)
     sample = [person for networks in low for person in networks[list(people)]]

@@ -15,7 +15,7 @@ import pandas as pd
 
 from fcnlab import evaluate, load_cohort, plotting, studies
 from fcnlab.notebook import reported
-from fcnlab.tables import to_csv
+from fcnlab.writing import to_csv
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "book" / "reference"

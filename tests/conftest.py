@@ -11,6 +11,8 @@ from fcnlab.data import Cohort, load_atlas
 def own_cache(tmp_path_factory, monkeypatch):
     """No test reads or fills the user's cache, or another test's."""
     monkeypatch.setenv("FCNLAB_CACHE", str(tmp_path_factory.mktemp("cache")))
+    # pytest's own workers fill the cores. A test that wants more processes sets n_jobs.
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
 
 
 def make_cohort(people=40, regions=16, effect=0.0, seed=0):

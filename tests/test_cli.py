@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -32,12 +33,16 @@ def test_check_evaluate_report_and_clear_cache(study, tmp_path, monkeypatch, cap
     monkeypatch.setattr(sys, "path", list(sys.path))
     assert cli.main(["check", "study"]) == 0
     command = "evaluate study --method ridge --method my_lab:model --cv 2x5 --out results"
+    command += " --set alpha=10 --permutations 3"
     assert cli.main(command.split()) == 0
     assert "ridge (quick)" in capsys.readouterr().out
+    run = json.loads((tmp_path / "results/run.json").read_text())
+    assert run["methods"]["ridge"]["settings"]["classifier__model__alphas"] == [10]
 
     assert cli.main(["report", "results"]) == 0
     report = tmp_path / "results/report"
     assert pd.read_csv(report / "scores.csv").method.tolist() == ["ridge (quick)", "my_lab:model"]
+    assert pd.read_csv(report / "scores.csv")["p of AUC"].between(0.25, 1).all()
     auc = pd.read_csv("results/metrics.csv").query("metric == 'auc'").estimate
     difference = pd.read_csv(report / "differences.csv").query("metric == 'auc'").estimate
     assert difference.item() == pytest.approx(auc.iloc[0] - auc.iloc[1])
@@ -57,6 +62,11 @@ def test_check_evaluate_report_and_clear_cache(study, tmp_path, monkeypatch, cap
         ("evaluate study --method nope --out r", "Unknown method"),
         ("evaluate study --method no_module:f --out r", "Cannot load"),
         ("evaluate study --method os:getcwd --out r", "not a scikit-learn classifier"),
+        ("evaluate study --method pc --set lam9=1 --out r", "pc: threshold"),
+        ("evaluate study --method sr --set lam=-1 --out r", "positive"),
+        ("evaluate study --method svm --set C=-1 --out r", "'C' parameter"),
+        ("evaluate study --method pc --permutations -1 --out r", "permutations must"),
+        ("evaluate study --method confounds --out r", "confounds has nothing to read"),
         ("evaluate study --method pc --cv five --out r", "RxK"),
         ("evaluate study --method pc --cv site --out r", "site"),
         ("evaluate study --method pc --out study", "holds no run"),

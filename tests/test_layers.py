@@ -1,24 +1,47 @@
 """Imports run one way, from the later layers to the earlier."""
 
 import ast
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import fcnlab
 
 LAYERS = [
-    *("errors", "cache", "progress", "tables", "device", "data", "networks", "classifiers", "gnn"),
-    *("method", "methods", "studies", "evaluation", "biomarkers", "plotting", "report", "book"),
-    *("notebook", "cli", "__main__", "__init__"),
+    *("errors", "writing", "cache", "progress", "notices", "memory", "device", "data", "networks"),
+    *("classifiers", "gnn", "method", "parameters", "methods", "studies", "evaluation", "sweeps"),
+    *("biomarkers", "plotting", "report", "publishing", "notebook", "cli", "__main__", "__init__"),
 ]
+ROOT = Path(fcnlab.__file__).parent
 
 
 def test_no_module_imports_a_later_layer():
-    root = Path(fcnlab.__file__).parent
-    for path in root.rglob("*.py"):
-        layer = LAYERS.index(path.relative_to(root).parts[0].removesuffix(".py"))
+    for path in ROOT.rglob("*.py"):
+        layer = LAYERS.index(path.relative_to(ROOT).parts[0].removesuffix(".py"))
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for alias in node.names:
                     parts = [*filter(None, [getattr(node, "module", "")]), alias.name]
                     package, used, *_ = [*".".join(parts).split("."), ""]
                     assert package != "fcnlab" or LAYERS.index(used) <= layer, (path, used)
+
+
+def test_the_runner_imports_no_model():
+    source = "".join(path.read_text() for path in (ROOT / "evaluation").glob("*.py"))
+    used = set(re.findall(r"from fcnlab\.((?:networks|classifiers|gnn|method\b)\S*)", source))
+    assert used == {"classifiers.base", "classifiers.plan", "classifiers.routing"}
+
+
+def test_no_two_modules_share_a_name():
+    names = [path.name for path in ROOT.rglob("[!_]*.py")]
+    assert len(names) == len(set(names))
+
+
+def test_a_linear_model_loads_neither_torch_nor_numba():
+    code = (
+        "import sys, fcnlab; from fcnlab.data import simulate_cohort;"
+        "fcnlab.evaluate(simulate_cohort(10, 10), ['ridge'], '1x2');"
+        "assert not {'torch', 'numba'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -13,7 +13,7 @@ from fcnlab import evaluate, make_method
 from fcnlab.data import CorrelationMatrix, simulate_cohort
 from fcnlab.errors import InputError
 from fcnlab.evaluation import make_splits
-from fcnlab.evaluation.folds import fit_folds
+from fcnlab.evaluation.folds import CrossValidation
 from fcnlab.methods import METHODS
 from fcnlab.networks import correlations
 from fcnlab.studies import GRAPH_METHODS, NETWORK_METHODS
@@ -39,7 +39,7 @@ def test_no_leak_and_the_same_seed_gives_the_same_scores(name, toy_cohort):
     method, split = brief(name, cohort.atlas, "full"), make_splits(cohort, "1x3")[0]
 
     def scores(people):
-        return fit_folds(name, method, people, [split], use_cache=False, n_jobs=1)[0].scores
+        return CrossValidation(name, method, people, [split], 1).fit()[0].score.to_numpy()
 
     before, is_test = scores(cohort), np.isin(np.arange(30), split.test)
     labels = cohort.labels ^ is_test
@@ -104,7 +104,8 @@ def test_confounds_learns_from_the_table_alone(toy_cohort):
     table.loc[0, ["age", "sex"]] = np.nan
     method = make_method("confounds").fit(cohort.series, cohort.labels, table)
     assert (method.predict(cohort.series[::-1], table) == cohort.labels)[1:].all()
-    assert np.ptp(method.fit(cohort.series, cohort.labels).decision_function(cohort.series)) == 0
+    with pytest.raises(InputError, match="nothing to read"):
+        method.fit(cohort.series, cohort.labels)
 
 
 @pytest.mark.parametrize("name", ["ho-fcn-tops", "ridge", "hf-braingnn"])
@@ -141,3 +142,39 @@ def test_full_has_the_papers_grids():
 def test_unknown_names_list_the_choices():
     with pytest.raises(InputError, match="ho-fcn-tops"):
         make_method("tops")
+
+
+@pytest.mark.parametrize("profile", ["quick", "full"])
+def test_parameters_are_set_by_the_papers_names_and_leave_the_search(profile, toy_cohort):
+    def made(name, **values):
+        return make_method(name, toy_cohort().atlas, profile=profile, **values)
+
+    grid = made("ho-fcn-tops", lam1=0.25, lam2=[0.5, 0.1], m=5).features
+    assert (grid.first, grid.second, grid.n_components) == ((0.25,), (0.5, 0.1), 5)
+    network = made("hf-braingnn", lam1=0.25, hidden=8).classifier
+    assert (network.lam1, network.hidden, "lam1" in (network.grid or {})) == (0.25, 8, False)
+    cohort = toy_cohort()
+    fitted = made("svm", C=7).fit(cohort.series, cohort.labels).classifier_
+    assert getattr(fitted, "best_estimator_", fitted)[-1].C == 7
+    for name, values, cause in [
+        ("sr", {"lam2": 1}, "no parameter 'lam2'. Its parameters: lam"),
+        ("sr", {"lam": "small"}, "takes a number"),
+        ("gcn", {"hidden": 1.5}, "whole number"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            made(name, **values)
+
+
+def test_the_quick_grid_has_a_shared_topology_that_selects():
+    grid = make_method("ho-fcn-tops").features.fit(simulate_cohort(30, 30).series)
+    assert min((each.group_norms_ > 0).mean() for each in grid.topologies_) < 0.7
+
+
+def test_both_profiles_train_by_the_papers_stopping_rule_and_mark_a_cut_off(toy_cohort):
+    cohort = toy_cohort(effect=2)
+    for profile in ("quick", "full"):
+        model = make_method("gat", profile=profile).classifier
+        assert (model.max_epochs, model.patience) == (120, 15)
+    methods = {"short": make_method("gcn", max_epochs=5), "stalled": make_method("gcn", patience=0)}
+    result = evaluate(cohort, methods, "1x2")
+    assert [result.label(name) for name in methods] == ["short (quick, cut off)", "stalled (quick)"]

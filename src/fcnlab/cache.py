@@ -14,16 +14,25 @@ from typing import Any, ParamSpec, TypeVar
 import joblib
 from platformdirs import user_cache_path
 
+from fcnlab.writing import IGNORE_ALL, replacing
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-#: Beyond this, what was used longest ago is dropped.
-SIZE_LIMIT = "4G"
+#: Beyond this many bytes, what was used longest ago is dropped.
+SIZE_LIMIT = 4 * 2**30
 WRITES_PER_TRIM = 100
 _writes = count()
+#: Within the cache folder, which may be a link to a folder that holds other things too.
+ENTRIES = Path("fcnlab/cache/_entry")
 NUMERICAL_PACKAGES = (
     "fcnlab", "nilearn", "numba", "numpy", "pandas", "scikit-learn", "scipy", "torch",
     "torch-geometric",
+)  # fmt: skip
+#: The code that can change a fit. An edit elsewhere, such as to a figure, discards none.
+COMPUTING = (
+    "data", "networks", "classifiers", "gnn", "method.py", "sweeps.py",
+    "evaluation/executor.py", "evaluation/folds.py", "evaluation/splits.py",
 )  # fmt: skip
 
 
@@ -33,38 +42,46 @@ def versions() -> dict[str, str]:
 
 
 @cache
-def code_digest() -> str:
-    """SHA-256 of the library's own files and of ``versions()``."""
-    digest = hashlib.sha256(str(versions()).encode())
-    for path in sorted(Path(__file__).parent.rglob("*")):
-        if path.suffix in (".py", ".csv") and "_sources" not in path.parts:
+def code_digest(whole: bool = False) -> str:
+    """SHA-256 of ``versions()`` and of the code that computes, or of the whole library."""
+    digest, root = hashlib.sha256(str(versions()).encode()), Path(__file__).parent
+    for path in sorted(root.rglob("*")):
+        name = path.relative_to(root).as_posix()
+        is_code = path.suffix in (".py", ".csv", ".js") and not name.startswith("_sources")
+        if is_code and (whole or name.startswith(COMPUTING)):
             digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
 def cache_folder() -> Path:
     """Inside ``FCNLAB_CACHE`` if that is set, else inside the user's cache folder."""
-    return Path(os.environ.get("FCNLAB_CACHE") or user_cache_path("fcnlab")) / "fcnlab-work"
+    chosen = os.environ.get("FCNLAB_CACHE") or user_cache_path("fcnlab")
+    return Path(chosen).expanduser() / "fcnlab-work"
 
 
 def recall(key: Any) -> Any:
     """What was kept under this key by this version of the code, or None."""
     try:
-        return _entries()(code_digest(), key, value=None)
-    except (LookupError, OSError):
+        path = _entry(key)
+        value = joblib.load(path)
+        path.touch()
+    except Exception:  # A damaged pickle can raise anything; zlib's checksum sees that it does.
         return None
+    return value
 
 
 def keep(key: Any, value: Any) -> None:
     """Store a result. An entry appears whole or not at all, and failing to store is no error."""
     with suppress(OSError):
+        path = _entry(key)
         if next(_writes) % WRITES_PER_TRIM == 0:
-            _open(cache_folder())[0].reduce_size(SIZE_LIMIT)
-        _entries()(code_digest(), key, value=value)
+            _trim(path.parent)
+        with replacing(path, private=True) as file:
+            joblib.dump(value, file, compress=1)
 
 
 def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Remember a library function's results by its arguments."""
+    """Remember the results of a function of the computing code, by its arguments."""
 
     def remembered(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         key = joblib.hash((function, args, kwargs))
@@ -76,25 +93,34 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 
 def clear_cache() -> None:
-    """Delete every entry."""
-    shutil.rmtree(cache_folder(), ignore_errors=True)
+    """Delete every entry, and then whichever of the cache's folders are empty."""
+    entries = cache_folder() / ENTRIES
+    if entries.exists():
+        shutil.rmtree(entries)
     _open.cache_clear()
+    with suppress(OSError):
+        entries.parent.rmdir()
+        entries.parents[1].rmdir()
+        cache_folder().rmdir()
 
 
-def _entries() -> Callable[..., Any]:
-    return _open(cache_folder())[1]
+def _entry(key: Any) -> Path:
+    return _open(cache_folder()) / f"{joblib.hash((code_digest(), key))}.pkl"
 
 
 @cache
-def _open(folder: Path) -> tuple[joblib.Memory, Callable[..., Any]]:
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    (folder / ".gitignore").write_text("*\n")
-    # zlib's checksum turns a damaged entry into a miss.
-    memory = joblib.Memory(folder, compress=1, verbose=0)
-    return memory, memory.cache(_entry, ignore=["value"])
+def _open(folder: Path) -> Path:
+    entries = folder / ENTRIES
+    entries.mkdir(parents=True, exist_ok=True)
+    for each in (folder, entries):
+        each.chmod(0o700)  # Fails in someone else's folder, whose pickles are then never read.
+    (entries / ".gitignore").write_text(IGNORE_ALL)
+    return entries
 
 
-def _entry(code: str, key: Any, value: Any) -> Any:
-    if value is None:
-        raise LookupError
-    return value
+def _trim(entries: Path) -> None:
+    files, total = [(path.stat(), path) for path in entries.rglob("*.pkl")], 0
+    for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+        total += status.st_size
+        if total > SIZE_LIMIT:
+            path.unlink()

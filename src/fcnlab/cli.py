@@ -1,11 +1,12 @@
 """The ``fcnlab`` command. Each subcommand imports what it needs, so that help is instant."""
 
 import argparse
+import ast
 import sys
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fcnlab.errors import BuildError, InputError
 
@@ -60,6 +61,17 @@ def _parser() -> argparse.ArgumentParser:
         "--method", action="append", required=True, help="a name or module:factory; repeatable"
     )
     evaluate.add_argument("--cv", default="5x5", help="RxK (default 5x5), loo or site")
+    evaluate.add_argument(
+        "--set",
+        action="append",
+        type=_assignment,
+        default=[],
+        metavar="KEY=VALUE",
+        help="fix a parameter, such as lam1=0.25, in each method that has it; repeatable",
+    )
+    evaluate.add_argument(
+        "--permutations", type=int, default=0, metavar="N", help="a p-value from N shuffles"
+    )
     evaluate.add_argument("--out", type=Path, required=True, help="a new or empty folder")
     evaluate.set_defaults(command=_evaluate)
 
@@ -75,6 +87,16 @@ def _seed(text: str) -> int:
     if not (text.isdecimal() and int(text) < 2**31):
         raise argparse.ArgumentTypeError("must be a whole number from 0 to 2**31 - 1")
     return int(text)
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals):
+        raise argparse.ArgumentTypeError("write KEY=VALUE, such as lam1=0.25 or lam1=[1,0.5]")
+    try:
+        return key, ast.literal_eval(value.title() if value in ("true", "false") else value)
+    except (ValueError, SyntaxError):
+        return key, value
 
 
 def _checked(source: str, folds: int = 5) -> "Cohort":
@@ -94,8 +116,8 @@ def _check(arguments: argparse.Namespace) -> None:
 def _book(arguments: argparse.Namespace) -> None:
     if not all(map(find_spec, ("jupyter_book", "jupytext", "papermill", "ipykernel"))):
         raise InputError('the book needs the "book" extra. Add it: pip install "fcnlab[book]"')
-    from fcnlab.book.build import build_book
     from fcnlab.device import resolve_device
+    from fcnlab.publishing.build import build_book
 
     device = resolve_device(arguments.device).type
     cohort = _checked(arguments.cohort)
@@ -114,13 +136,21 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     from fcnlab.evaluation import evaluate
     from fcnlab.evaluation.cluster import dask_cluster
     from fcnlab.evaluation.splits import parse_k_fold
+    from fcnlab.methods import make_method
+    from fcnlab.parameters import set_where_known
 
     _, folds = parse_k_fold(arguments.cv) or (1, 5)
     cohort = _checked(arguments.cohort, folds)
     sys.path.append(str(Path.cwd()))  # Where module:factory is looked for last.
-    options = {key: getattr(arguments, key) for key in ("seed", "profile", "device", "out")}
+    options = {key: getattr(arguments, key) for key in ("seed", "profile", "device")}
+    methods = {name: name for name in arguments.method}
+    if arguments.set:
+        named = [name for name in methods if ":" not in name]
+        built = {name: make_method(name, cohort.atlas, **options) for name in named}
+        methods |= set_where_known(built, dict(arguments.set))
+    options |= {"permutations": arguments.permutations, "out": arguments.out}
     with dask_cluster(arguments.scheduler):
-        print(evaluate(cohort, arguments.method, arguments.cv, **options))
+        print(evaluate(cohort, methods, arguments.cv, **options))
     print(f"Saved in {arguments.out}")
 
 

@@ -1,12 +1,17 @@
-"""Where tensors live."""
+"""Where tensors live. torch is imported on use, since a linear model never needs it."""
 
-import torch
+from typing import TYPE_CHECKING
 
 from fcnlab.errors import InputError
 
+if TYPE_CHECKING:
+    import torch
 
-def resolve_device(device: str) -> torch.device:
+
+def resolve_device(device: str) -> "torch.device":
     """``"auto"`` is CUDA where there is one, else the CPU."""
+    import torch
+
     if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"The device must be auto, cpu or cuda, got {device!r}.")
     if device == "cuda" and not torch.cuda.is_available():
@@ -14,12 +19,3 @@ def resolve_device(device: str) -> torch.device:
             "The device cuda was requested, but PyTorch finds no GPU. Use cpu or auto."
         )
     return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
-
-
-def people_per_chunk(matrices: torch.Tensor) -> int:
-    """How many of these matrices to work on together: what fits the CPU's cache, or the GPU."""
-    if matrices.is_cuda:
-        budget = torch.cuda.mem_get_info(matrices.device)[0] // 64
-    else:
-        budget = 2**20 * torch.get_num_threads()
-    return max(1, budget // (4 * matrices.shape[-1] ** 2))

@@ -1,140 +1,153 @@
-"""Every method by name, with its settings under each profile."""
+"""Every method by name: one function for each family, which returns features and a classifier.
+
+The families import their models on use, since torch and numba take seconds to load.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
-from sklearn.base import clone
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
-from fcnlab.classifiers.confounds import ConfoundClassifier
-from fcnlab.classifiers.edge_svm import BestSettingSVM
+from fcnlab.classifiers.base import validation_split
 from fcnlab.data import Atlas
 from fcnlab.errors import InputError
-from fcnlab.gnn import REPAIRS, HFBrainGNNClassifier
-from fcnlab.gnn.estimator import validation_split
-from fcnlab.gnn.high_order_graphs import HighOrderGraphs
 from fcnlab.method import Method
-from fcnlab.networks import Correlation, Edges, NetworkGrid
+from fcnlab.networks import Correlation, Edges
+from fcnlab.parameters import set_parameters
 
 PROFILES = ("quick", "full")
+Parts = tuple[Any, Any]
+Grid = dict[str, Any]
 
 
-def _powers(*exponents: int) -> tuple[float, ...]:
-    return tuple(2.0**-exponent for exponent in exponents)
-
-
-# The strongest regularisation comes first, because ties go to the earliest setting.
-THRESHOLDS = {
-    "full": (0.99, 0.89, 0.79, 0.69, 0.59, 0.49, 0.39, 0.29, 0.19, 0.09, 0.01),
-    "quick": (0.89, 0.01),
-}
-BASELINE_LAMBDAS = {"full": _powers(*range(11)), "quick": _powers(1, 5)}
-TOPS_LAMBDAS = {"full": _powers(*range(7)), "quick": _powers(1, 5)}
-#: Under ``quick`` a second SR tries these. They include the paper's best cell, (2^-1, 2^-5).
-QUICK_SECOND_LAMBDAS = _powers(3, 5)
-QUICK_TRAINING = {"max_epochs": 25, "patience": 10}
-
-LOSS_GRID = {"lam1": (0.1, 0.01), "lam2": (0.1, 0.01)}
-WIDTH_GRID = {"hidden": (32, 64), "weight_decay": (5e-4, 5e-3)}
-
-
-@dataclass(frozen=True)
-class _Recipes:
-    """Builds each method's features and classifier."""
+class Setup(NamedTuple):
+    """The arguments of :func:`make_method` that every family takes."""
 
     atlas: Atlas | None
     seed: int
     profile: str
     device: str
 
-    def networks(self, low_order: Any, encoding: Any, grids: dict[str, Any]) -> tuple[Any, Any]:
-        first = grids[self.profile]
-        second = first if self.profile == "full" else QUICK_SECOND_LAMBDAS
-        return NetworkGrid(low_order, first, encoding, second, device=self.device), BestSettingSVM()
 
-    def flat(self, classifier: Any, grid: dict[str, Any]) -> tuple[Any, Any]:
-        model = Pipeline([("scale", StandardScaler()), ("model", clone(classifier))])
-        if "random_state" in classifier.get_params():
-            model.set_params(model__random_state=self.seed)
-        if self.profile == "full":
-            grid = {f"model__{name}": values for name, values in grid.items()}
-            model = GridSearchCV(model, grid, cv=validation_split(self.seed), error_score="raise")
-        return make_pipeline(self.correlation(), Edges()), model
-
-    def ridge(self) -> tuple[Any, Any]:
-        # Its leave-one-out search is closed-form, so even ``quick`` can afford the penalties.
-        alphas = (1e4, 1e3, 1e2, 1.0)
-        model = RidgeClassifier() if self.profile == "full" else RidgeClassifierCV(alphas)
-        return self.flat(model, {"alpha": alphas})
-
-    def baseline(self, module: str, name: str, grid: dict[str, Any]) -> tuple[Any, Any]:
-        # PyTorch Geometric takes seconds to import, so only the baselines that need it do.
-        classifier = getattr(import_module(f"fcnlab.gnn.baselines.{module}"), name)
-        model = classifier(**self.training(grid))
-        if model.batch_size is None:  # At one step an epoch, it has no epochs to spare.
-            model.set_params(**{key: getattr(classifier, key) for key in QUICK_TRAINING})
-        return self.correlation(), model
-
-    def hf_braingnn(self, **repairs: Any) -> tuple[Any, Any]:
-        if self.atlas is None:
-            raise InputError("HF-BrainGNN needs the regions' positions: pass atlas=cohort.atlas.")
-        atlas = self.atlas.subset(self.atlas.cerebral)
-        return self.correlation(), HFBrainGNNClassifier(
-            atlas, **self.training(LOSS_GRID), **repairs
-        )
-
-    def combined(self) -> tuple[Any, Any]:
-        correlation, classifier = self.hf_braingnn(**REPAIRS)
-        return HighOrderGraphs(correlation.regions, self.device), classifier
-
-    def on_signals(self, module: str, name: str) -> tuple[Any, Any]:
-        return None, getattr(import_module(f"fcnlab.classifiers.{module}"), name)()
-
-    def correlation(self) -> Correlation:
-        return Correlation(None if self.atlas is None else self.atlas.cerebral)
-
-    def training(self, grid: dict[str, Any]) -> dict[str, Any]:
-        effort: dict[str, Any] = {"grid": grid} if self.profile == "full" else QUICK_TRAINING
-        return {"seed": self.seed, "device": self.device, **effort}
+def powers(*exponents: int) -> tuple[float, ...]:
+    """:math:`2^{-k}` for each k."""
+    return tuple(2.0**-exponent for exponent in exponents)
 
 
-RECIPES: dict[str, Callable[[_Recipes], tuple[Any, Any]]] = {
-    "pc": lambda make: make.networks("correlation", None, THRESHOLDS),
-    "sr": lambda make: make.networks("sparse", None, BASELINE_LAMBDAS),
-    "sr-sr": lambda make: make.networks("sparse", "profiles", BASELINE_LAMBDAS),
-    "gsr-sr": lambda make: make.networks("group", "profiles", BASELINE_LAMBDAS),
-    "ho-fcn-cope": lambda make: make.networks("sparse", "embedding", BASELINE_LAMBDAS),
-    "ho-fcn-tops": lambda make: make.networks("group", "embedding", TOPS_LAMBDAS),
-    "ridge": _Recipes.ridge,
-    "svm": lambda make: make.flat(SVC(), {"C": (1.0, 3.0, 10.0, 100.0)}),
-    "random-forest": lambda make: make.flat(
-        RandomForestClassifier(100), {"min_samples_leaf": (1, 5), "max_features": ("sqrt", 0.05)}
+# The strongest regularisation comes first, because ties go to the earliest setting.
+THRESHOLDS = (0.99, 0.89, 0.79, 0.69, 0.59, 0.49, 0.39, 0.29, 0.19, 0.09, 0.01)
+BASELINE_LAMBDAS = powers(*range(11))
+TOPS_LAMBDAS = powers(*range(7))
+#: A shared topology is sparse only at 1; the paper's best cell is (2^-1, 2^-5).
+QUICK_FIRST = {"correlation": (0.89, 0.01), "sparse": powers(1, 5), "group": powers(0, 1, 5)}
+QUICK_SECOND = powers(3, 5)
+
+RIDGE_PENALTIES = (1e4, 1e3, 1e2, 1.0)
+LOSS_GRID = {"lam1": (0.1, 0.01), "lam2": (0.1, 0.01)}
+WIDTH_GRID = {"hidden": (32, 64), "weight_decay": (5e-4, 5e-3)}
+
+
+def network_svm(low_order: Any, encoding: Any, grid: tuple[float, ...], setup: Setup) -> Parts:
+    """Ho-FCN_Tops and its baselines: a grid of networks, and an SVM on the best of them."""
+    from fcnlab.classifiers.edge_svm import BestSettingSVM
+    from fcnlab.networks import NetworkGrid
+
+    full = setup.profile == "full"
+    first, second = (grid, grid) if full else (QUICK_FIRST[low_order], QUICK_SECOND)
+    return NetworkGrid(low_order, first, encoding, second, device=setup.device), BestSettingSVM()
+
+
+def flat(name: str, grid: Grid, setup: Setup, **fixed: Any) -> Parts:
+    """A scikit-learn classifier on the z-scored vector of correlations."""
+    model = Pipeline([("scale", StandardScaler()), ("model", resolve_name(name)(**fixed))])
+    if "model__random_state" in model.get_params():
+        model.set_params(model__random_state=setup.seed)
+    if setup.profile == "full":
+        grid = {f"model__{key}": values for key, values in grid.items()}
+        model = GridSearchCV(model, grid, cv=validation_split(setup.seed), error_score="raise")
+    return make_pipeline(_correlation(setup), Edges()), model
+
+
+def ridge(setup: Setup) -> Parts:
+    """Its leave-one-out search is closed-form, so even ``quick`` can afford the penalties."""
+    if setup.profile == "quick":
+        return flat("sklearn.linear_model.RidgeClassifierCV", {}, setup, alphas=RIDGE_PENALTIES)
+    return flat("sklearn.linear_model.RidgeClassifier", {"alpha": RIDGE_PENALTIES}, setup)
+
+
+def neural(name: str, grid: Grid, setup: Setup, **fixed: Any) -> Parts:
+    """A neural network on correlation matrices. Only ``full`` searches its grid."""
+    search = grid if setup.profile == "full" else None
+    model = resolve_name(f"fcnlab.gnn.{name}")
+    return _correlation(setup), model(grid=search, seed=setup.seed, device=setup.device, **fixed)
+
+
+def hf_braingnn(setup: Setup, repaired: bool = False) -> Parts:
+    """HF-BrainGNN as published, or with our four repairs."""
+    from fcnlab.gnn import REPAIRS
+
+    if setup.atlas is None:
+        raise InputError("HF-BrainGNN needs the regions' positions: pass atlas=cohort.atlas.")
+    atlas = setup.atlas.subset(setup.atlas.cerebral)
+    return neural(
+        "HFBrainGNNClassifier", LOSS_GRID, setup, atlas=atlas, **REPAIRS if repaired else {}
+    )
+
+
+def combined(setup: Setup) -> Parts:
+    """The repaired HF-BrainGNN on the graph of Ho-FCN_Tops."""
+    from fcnlab.gnn.high_order_graphs import HighOrderGraphs
+
+    correlation, classifier = hf_braingnn(setup, repaired=True)
+    return HighOrderGraphs(correlation.regions, setup.device), classifier
+
+
+def whole(name: str, setup: Setup) -> Parts:
+    """A classifier that takes the scans as they are."""
+    return None, resolve_name(f"fcnlab.classifiers.{name}")()
+
+
+def _correlation(setup: Setup) -> Correlation:
+    return Correlation(None if setup.atlas is None else setup.atlas.cerebral)
+
+
+RECIPES: dict[str, Callable[[Setup], Parts]] = {
+    "pc": partial(network_svm, "correlation", None, THRESHOLDS),
+    "sr": partial(network_svm, "sparse", None, BASELINE_LAMBDAS),
+    "sr-sr": partial(network_svm, "sparse", "profiles", BASELINE_LAMBDAS),
+    "gsr-sr": partial(network_svm, "group", "profiles", BASELINE_LAMBDAS),
+    "ho-fcn-cope": partial(network_svm, "sparse", "embedding", BASELINE_LAMBDAS),
+    "ho-fcn-tops": partial(network_svm, "group", "embedding", TOPS_LAMBDAS),
+    "ridge": ridge,
+    "svm": partial(flat, "sklearn.svm.SVC", {"C": (1.0, 3.0, 10.0, 100.0)}),
+    "random-forest": partial(
+        flat,
+        "sklearn.ensemble.RandomForestClassifier",
+        {"min_samples_leaf": (1, 5), "max_features": ("sqrt", 0.05)},
     ),
-    "dnn": lambda make: make.baseline("dnn", "DNNClassifier", WIDTH_GRID),
-    "gcn": lambda make: make.baseline("gcn", "GCNClassifier", WIDTH_GRID),
-    "gat": lambda make: make.baseline("gat", "GATClassifier", WIDTH_GRID),
-    "braingnn": lambda make: make.baseline("braingnn", "BrainGNNClassifier", WIDTH_GRID),
-    "mvs-gcn": lambda make: make.baseline(
-        "mvs_gcn", "MVSGCNClassifier", {"hidden": (8, 16), "penalty": (0.0, 1.0)}
+    "dnn": partial(neural, "baselines.dnn.DNNClassifier", WIDTH_GRID),
+    "gcn": partial(neural, "baselines.gcn.GCNClassifier", WIDTH_GRID),
+    "gat": partial(neural, "baselines.gat.GATClassifier", WIDTH_GRID),
+    "braingnn": partial(neural, "baselines.braingnn.BrainGNNClassifier", WIDTH_GRID),
+    "mvs-gcn": partial(
+        neural, "baselines.mvs_gcn.MVSGCNClassifier", {"hidden": (8, 16), "penalty": (0.0, 1.0)}
     ),
-    "population-gcn": lambda make: make.baseline(
-        "population_gcn", "PopulationGCNClassifier", WIDTH_GRID | {"hidden": (16, 32)}
+    "population-gcn": partial(
+        neural,
+        "baselines.population_gcn.PopulationGCNClassifier",
+        WIDTH_GRID | {"hidden": (16, 32)},
     ),
-    "hi-gcn": lambda make: make.baseline("hi_gcn", "HiGCNClassifier", WIDTH_GRID),
-    "hf-braingnn": _Recipes.hf_braingnn,
-    "hf-braingnn-repaired": partial(_Recipes.hf_braingnn, **REPAIRS),
-    "ho-hf-braingnn": _Recipes.combined,
-    "tangent": lambda make: make.on_signals("tangent", "TangentClassifier"),
-    "recommended": lambda make: make.on_signals("recommended", "RecommendedClassifier"),
-    "confounds": lambda make: (None, ConfoundClassifier()),
+    "hi-gcn": partial(neural, "baselines.hi_gcn.HiGCNClassifier", WIDTH_GRID),
+    "hf-braingnn": hf_braingnn,
+    "hf-braingnn-repaired": partial(hf_braingnn, repaired=True),
+    "ho-hf-braingnn": combined,
+    "tangent": partial(whole, "tangent.TangentClassifier"),
+    "recommended": partial(whole, "recommended.RecommendedClassifier"),
+    "confounds": partial(whole, "confounds.ConfoundClassifier"),
 }
 METHODS = tuple(RECIPES)
 
@@ -145,6 +158,7 @@ def make_method(
     seed: int = 0,
     profile: str = "quick",
     device: str = "auto",
+    **parameters: Any,
 ) -> Method:
     """An unfitted classifier of time series.
 
@@ -156,12 +170,17 @@ def make_method(
         The cohort's. HF-BrainGNN and its baselines leave out AAL's cerebellum.
     seed : int
     profile : {"quick", "full"}
-        ``full`` searches the papers' grids; ``quick`` has fewer settings and epochs.
+        ``full`` searches the papers' grids; ``quick`` tries fewer settings.
     device : {"auto", "cpu", "cuda"}
+    **parameters
+        Values to fix in place of a default or a search, by the papers' names (``lam1``, ``lam2``
+        and ``m`` of Ho-FCN_Tops; ``lam`` of ``sr``; ``threshold`` of ``pc``) or by those of the
+        model (``hidden``, ``C``). A list of lambdas or thresholds is searched.
     """
     if name not in RECIPES:
         raise InputError(f"Unknown method {name!r}. Choose from: {', '.join(METHODS)}.")
     if profile not in PROFILES:
         raise InputError(f"The profile must be quick or full, got {profile!r}.")
-    features, classifier = RECIPES[name](_Recipes(atlas, seed, profile, device))
-    return Method(features, classifier, None if atlas is None else len(atlas), profile)
+    features, classifier = RECIPES[name](Setup(atlas, seed, profile, device))
+    method = Method(features, classifier, None if atlas is None else len(atlas), profile)
+    return set_parameters(method, name, parameters)

@@ -23,18 +23,34 @@ BEYOND_METHODS = (
 )
 CROSS_SITE_METHODS = ("confounds", "ridge", "hf-braingnn-repaired", "tangent", "recommended")
 
-#: Each repair alone, then each part taken out of the repaired model.
-ABLATIONS: dict[str, dict[str, Any]] = {
-    "as published": {},
+#: Other readings of Ho-FCN_Tops' shared topology, as changes to its grid.
+READINGS: dict[str, dict[str, Any]] = {
+    "ho-fcn-tops": {},
+    "with each lambda as a ratio": {"relative": True},
+    "group SR alone": {"encoding": None},
+}
+#: HF-BrainGNN as published, less one part.
+REMOVALS: dict[str, dict[str, Any]] = {
+    "Standard-Conv": {"region_kernels": False},
+    "plain top-k": {"differential": False},
+    "last layer only": {"integrate": False},
+    "no separation loss": {"lam1": 0.0},
+    "no consistency loss": {"lam2": 0.0},
+}
+#: Each of our repairs alone.
+SINGLE_REPAIRS: dict[str, dict[str, Any]] = {
     "standardised gate only": {"standardise_gate": True},
     "sharper kernels only": {"temperature": REPAIRS["temperature"]},
     "mean of neighbours only": {"average_neighbours": True},
     "consistency per region only": {"average_consistency": True},
+}
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "as published": {},
+    **REMOVALS,
+    "signed edge weights": {"weighted": True},
+    **SINGLE_REPAIRS,
     "repaired": REPAIRS,
-    "repaired, plain top-k": REPAIRS | {"differential": False},
-    "repaired, last layer only": REPAIRS | {"integrate": False},
-    "repaired, no separation loss": REPAIRS | {"lam1": 0.0},
-    "repaired, no consistency loss": REPAIRS | {"lam2": 0.0},
+    **{f"repaired, {name}": REPAIRS | REMOVALS[name] for name in list(REMOVALS)[1:]},
     "repaired, no edges": REPAIRS | {"density": 0.0},
 }
 

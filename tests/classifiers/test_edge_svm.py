@@ -114,3 +114,11 @@ def test_bad_input_is_named():
     ]:
         with pytest.raises(InputError, match=cause):
             nested_leave_one_out(*arguments)
+
+
+def test_an_svm_that_runs_out_of_steps_says_so(monkeypatch):
+    monkeypatch.setattr("fcnlab.classifiers.leave_out.MAX_STEPS", 1)
+    features, labels = np.random.default_rng(0).normal(size=(2, 20, 600)), np.arange(20) % 2
+    with pytest.warns(UserWarning, match="step limit") as caught:
+        nested_leave_one_out(features, labels)
+    assert len(caught) == 1

@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from fcnlab.classifiers import views
 from fcnlab.classifiers.adaptive_ridge import adaptive_ridge, held_out_scores
-from fcnlab.classifiers.embedding import BoundedEmbedding, TangentEmbedding
 from fcnlab.classifiers.recommended import RecommendedClassifier
+from fcnlab.classifiers.view_features import BoundedEmbedding, TangentEmbedding
 from fcnlab.data import CorrelationMatrix
 from fcnlab.errors import InputError
 

@@ -212,7 +212,7 @@ def test_an_unusable_table_is_explained(table, cause, folder):
         ('patients = ["EMCI"]', "Nobody is in the group EMCI"),
         ('patients = "control"\ncontrols = "control"', "both patients and controls"),
         ("tr = 3000", "tr must be"),
-        ('preset = "fast"', "no preset"),
+        ('preset = "fast"', "preset must be hf-braingnn, ho-fcn-tops or none"),
         ("atlas = 116", "atlas must be text"),
         ('atlas = "cc200"', "cc200 was not found"),
         ('matrices = "fisher"', "matrices must be"),

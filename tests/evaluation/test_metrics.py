@@ -4,7 +4,14 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from fcnlab.evaluation import compute_metrics, fold_t_tests, paired_differences, roc_curves
+from fcnlab.evaluation import (
+    compute_metrics,
+    fold_t_tests,
+    mean_interval,
+    paired_differences,
+    permutation_p,
+    roc_curves,
+)
 
 
 def predictions(seed=0, repeats=3, people=60, method="m"):
@@ -28,7 +35,9 @@ def test_equal_scikit_learn_averaged_over_repeats(seed):
             "balanced_accuracy": metrics.balanced_accuracy_score(y, guess),
             "ppv": metrics.precision_score(y, guess),
             "npv": metrics.precision_score(y, guess, pos_label=0),
-            "auc": metrics.roc_auc_score(y, rows.score),
+            "auc": np.mean(
+                [metrics.roc_auc_score(f.label, f.score) for _, f in rows.groupby("fold")]
+            ),
         }
         for _, rows in table.groupby("repeat")
     ).mean()
@@ -39,13 +48,46 @@ def test_equal_scikit_learn_averaged_over_repeats(seed):
     assert np.trapezoid(curve.tpr, curve.fpr) == pytest.approx(expected.auc, abs=0.02)
 
 
-def test_intervals_come_from_people_and_not_from_repeats():
-    once = predictions(repeats=1, people=400)
+def test_repeats_do_not_count_as_people_and_a_person_counts_twice():
+    once = predictions(repeats=1, people=1500)
     repeated = pd.concat(once.assign(repeat=repeat) for repeat in range(10))
-    pd.testing.assert_frame_equal(compute_metrics(once), compute_metrics(repeated))
-    accuracy = compute_metrics(once).iloc[0]
-    error = np.sqrt(accuracy.estimate * (1 - accuracy.estimate) / 400)
-    assert accuracy.high - accuracy.low == pytest.approx(2 * 1.96 * error, rel=0.1)
+    for table in (once, repeated):
+        accuracy = compute_metrics(table).iloc[0]
+        error = np.sqrt(2 * accuracy.estimate * (1 - accuracy.estimate) / 1500)
+        assert accuracy.high - accuracy.low == pytest.approx(2 * 1.96 * error, rel=0.1)
+
+
+@pytest.mark.parametrize("rule", ["label", "1 - label", "0 * label"])
+def test_no_interval_has_zero_width(rule):
+    table = predictions().eval(f"predicted = {rule}").eval("score = predicted - 0.5")
+    both = pd.concat([table, table.assign(method="twin")])
+    for rows in (compute_metrics(both), paired_differences(both), paired_differences(both, "ppv")):
+        assert (rows.high - rows.low > 0.01).all()
+        assert rows.estimate.between(rows.low, rows.high).all()
+    assert mean_interval(pd.Series([1] * 20)).low == pytest.approx(0.025 ** (1 / 20))
+    assert np.isnan(mean_interval(pd.Series([0.3] * 20)).low)
+
+
+def test_the_mean_of_independent_values_has_students_interval():
+    values = pd.Series([0.2, 0.5, 0.4, 0.9])
+    reach = stats.t.isf(0.025, 3) * values.std() / 2
+    np.testing.assert_allclose(mean_interval(values), 0.5 + np.array([0, -reach, reach]))
+
+
+def test_a_permutation_p_counts_ties_and_the_true_labels():
+    assert permutation_p([0.1 + 0.2, 9, -9], [0.1, 0.3, 0.4]).tolist() == [0.75, 0.25, 1]
+
+
+def test_sites_of_unequal_balance_weigh_both_groups_alike():
+    table = predictions(repeats=1, people=90)
+    table["site"] = table["fold"] = np.where((table.label == 1) ^ (table.index < 24), "a", "b")
+    hits = (table.label == table.predicted).groupby([table.site, table.label])
+    counts = hits.size().unstack()
+    weights = counts.prod(axis=1) / counts.sum(axis=1)
+    specificity, sensitivity = weights @ hits.mean().unstack() / weights.sum()
+    ours = compute_metrics(table).set_index("metric").estimate
+    assert [ours.sensitivity, ours.specificity] == pytest.approx([sensitivity, specificity])
+    assert ours.accuracy == pytest.approx((sensitivity + 2 * specificity) / 3)
 
 
 def test_knowing_the_site_earns_no_within_site_auc():
@@ -58,7 +100,9 @@ def test_knowing_the_site_earns_no_within_site_auc():
 
 def test_differences_are_paired():
     twins = pd.concat([predictions(method="a"), predictions(method="b")[::-1]])
-    assert not paired_differences(twins)[["estimate", "low", "high"]].to_numpy().any()
+    difference, alone = paired_differences(twins).iloc[0], compute_metrics(twins).iloc[-1]
+    assert difference.estimate == 0
+    assert difference.high - difference.low < (alone.high - alone.low) / 2
 
 
 def test_plain_and_corrected_t_tests():

@@ -2,10 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import make_pipeline
 
 from fcnlab import evaluate, make_method
+from fcnlab.classifiers.edge_svm import edge_svm
 from fcnlab.errors import InputError
 from fcnlab.evaluation import (
+    Evaluation,
     learning_curve,
     make_splits,
     nested_leave_one_out,
@@ -14,6 +18,7 @@ from fcnlab.evaluation import (
     shuffled_best_cells,
     sweep,
 )
+from fcnlab.networks import Correlation, Edges
 
 pytestmark = pytest.mark.filterwarnings("ignore:In some splits")
 
@@ -64,7 +69,7 @@ def test_leave_one_out_is_the_nested_protocol_and_marks_the_group_fit(toy_cohort
     np.testing.assert_allclose(result.predictions.score[20:], expected.score)
     assert list(result.table().index) == ["sr (quick)", "ho-fcn-tops (quick, transductive)"]
     assert evaluate(cohort, ["ho-fcn-tops"], "1x2").label("ho-fcn-tops") == "ho-fcn-tops (quick)"
-    chosen = sweep(cohort, grid).correct.to_numpy().reshape(4, 20)[expected.setting, np.arange(20)]
+    chosen = sweep(cohort, grid).correct.to_numpy().reshape(6, 20)[expected.setting, np.arange(20)]
     np.testing.assert_array_equal(chosen, expected.predicted == cohort.labels)
 
 
@@ -105,3 +110,65 @@ def test_shuffled_best_cells_are_the_best_cells_of_shuffled_cohorts(toy_cohort):
     expected = [best_cell(shuffle_labels(cohort, seed, within_sites=True)) for seed in seeds]
     np.testing.assert_allclose(shuffled_best_cells(cohort, grid, 4, seed=3), expected)
     assert best_cell(cohort) > max(expected)
+
+
+def test_a_k_fold_sweep_is_the_classifier_on_shared_networks(toy_cohort):
+    cohort, grid = toy_cohort(effect=1), make_method("ho-fcn-tops", lam1=0.5, lam2=0.1).features
+    edges, table = grid.fit_transform(cohort.series)[:, 0], sweep(cohort, grid, "2x3")
+    for repeat, fold, train, test in make_splits(cohort, "2x3"):
+        expected = edge_svm().fit(edges[train], cohort.labels[train]).decision_function(edges[test])
+        rows = table[(table.repeat == repeat) & (table.fold == fold)]
+        np.testing.assert_allclose(rows.score, expected)
+
+
+@pytest.mark.parametrize("cv", ["loo", "site", "1x19", "1x5"])
+def test_a_model_that_knows_only_its_training_balance_is_at_chance(cv, toy_cohort):
+    cohort = toy_cohort(regions=4)
+    cohort = with_sites(cohort, np.where((cohort.labels == 1) ^ (np.arange(40) < 12), "a", "b"))
+    prior = make_pipeline(Correlation(), Edges(), DummyClassifier())
+    result = evaluate(cohort, {"prior": prior}, cv, n_jobs=1)
+    assert result.score("prior", "balanced_accuracy").estimate == pytest.approx(0.5)
+    assert result.score("prior", "accuracy").estimate == pytest.approx(0.5)
+    np.testing.assert_equal(result.score("prior").estimate, np.nan if cv == "loo" else 0.5)
+
+
+def test_leave_one_out_on_noise_is_at_chance_and_prints_no_interval(toy_cohort):
+    runs = [evaluate(toy_cohort(20, seed=seed), ["svm"], "loo", n_jobs=1) for seed in range(12)]
+    as_called = np.mean([run.predictions.eval("label == predicted").mean() for run in runs])
+    corrected = np.mean([run.score("svm", "accuracy").estimate for run in runs])
+    assert as_called < 0.25
+    assert abs(corrected - 0.5) < 0.1
+    assert runs[0].metrics[["low", "high"]].isna().all(axis=None)
+    assert "[" not in str(runs[0])
+    assert "lucky or unlucky together" in str(runs[0])
+
+
+@pytest.mark.parametrize(
+    ("method", "cv", "metric"),
+    [
+        ("ridge", "1x3", "auc"),
+        ("ridge", "site", "auc"),
+        ("ho-fcn-tops", "loo", "balanced_accuracy"),
+    ],
+)
+def test_permutations_rerun_the_whole_procedure_and_are_saved(
+    method, cv, metric, toy_cohort, tmp_path
+):
+    cohort = toy_cohort(24, 8, effect=2)
+    evaluate(cohort, [method], cv, permutations=4, seed=3, out=tmp_path, n_jobs=1)
+    result, expected = Evaluation.load(tmp_path), []
+    for seed in np.random.default_rng(3).integers(2**32, size=4):
+        shuffled = shuffle_labels(cohort, seed, within_sites=True)
+        run = evaluate(shuffled, [method], cv, seed=3, n_jobs=1)
+        expected.append(run.score(method, metric).estimate)
+    assert result.run["shuffled"][method] == {"metric": metric, "scores": pytest.approx(expected)}
+    p = (1 + sum(result.score(method, metric).estimate <= each for each in expected)) / 5
+    assert result.metrics.dropna(subset="p")[["metric", "p"]].to_numpy().tolist() == [[metric, p]]
+    assert "p of" in str(result)
+
+
+def test_a_method_with_nothing_to_read_is_refused_by_name(toy_cohort):
+    cohort = toy_cohort()
+    bare = cohort.participants[["participant_id", "group"]].assign(site="one", age=np.nan)
+    with pytest.raises(InputError, match="confounds has nothing to read"):
+        evaluate(replace(cohort, participants=bare), ["ridge", "confounds"])

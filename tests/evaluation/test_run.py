@@ -1,16 +1,22 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pandas as pd
+import psutil
 import pytest
+import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
-from fcnlab import evaluate
+from fcnlab import evaluate, make_method
+from fcnlab.cache import cache_folder
+from fcnlab.device import resolve_device
 from fcnlab.errors import InputError
 from fcnlab.evaluation import Evaluation
 from fcnlab.networks import Correlation, Edges
+from fcnlab.report import write_report
 
 
 def test_three_files_round_trip(tmp_path, toy_cohort):
@@ -84,3 +90,56 @@ def test_a_warning_comes_once_and_is_recorded(toy_cohort):
     with pytest.warns(UserWarning, match="converge") as caught:
         result = evaluate(toy_cohort(), {"unfinished": unfinished}, "2x3")
     assert len(caught) == len(result.run["warnings"]) == 1
+
+
+def test_private_results_are_the_owners_and_replace_nobodys_gitignore(tmp_path, toy_cohort):
+    cohort = replace(toy_cohort(), private=True)
+    tmp_path.chmod(0o755)
+    (tmp_path / ".gitignore").write_text("mine")
+    with pytest.raises(InputError, match="gitignore of its own"):
+        evaluate(cohort, ["ridge"], "1x2", out=tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    (tmp_path / ".gitignore").unlink()
+    evaluate(cohort, ["ridge"], "1x2", out=tmp_path)
+    write_report(tmp_path)
+    assert not any(path.stat().st_mode & 0o077 for path in [tmp_path, *tmp_path.rglob("*")])
+
+
+def test_auto_is_the_same_run_as_its_device_and_the_working_device_is_recorded(
+    tmp_path, toy_cohort, monkeypatch
+):
+    for device in ("auto", resolve_device("auto").type):
+        evaluate(toy_cohort(), ["ho-fcn-tops"], "1x2", device=device, out=tmp_path, n_jobs=1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert evaluate(toy_cohort(), ["ridge", "sr"], "1x2", n_jobs=1).run["device"] == "cpu"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("run.json", '"marks"', '"remarks"'),
+        ("run.json", '"cohort": "toy"', '"cohort": null'),
+        ("run.json", '"ridge": {', '"renamed": {'),
+        ("run.json", "{", "["),
+        ("predictions.csv", "fold", "part"),
+        ("predictions.csv", "ridge,0,0", "ridge,x,0"),
+        ("predictions.csv", ",1\n", ",7\n"),
+        ("predictions.csv", ",001,1,", ",001,0,"),
+        ("predictions.csv", ",001,", ",003,"),
+    ],
+)
+def test_an_edited_run_is_refused_without_a_traceback(name, old, new, tmp_path, toy_cohort):
+    evaluate(toy_cohort(), ["ridge"], "2x2", out=tmp_path, n_jobs=1)
+    (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new, 1))
+    with pytest.raises(InputError):
+        write_report(tmp_path)
+
+
+def test_work_that_cannot_fit_is_refused_before_any_starts(toy_cohort, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=3_000_000))
+    cohort = toy_cohort()
+    with pytest.raises(InputError, match=r"sr-sr needs about .* About 18 people would fit"):
+        evaluate(cohort, ["ridge", "sr-sr"], profile="full")
+    assert not list(cache_folder().rglob("*.pkl"))
+    with pytest.raises(InputError, match="would fit"):
+        make_method("sr-sr", profile="full").fit(cohort.series, cohort.labels)

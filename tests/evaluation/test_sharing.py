@@ -1,43 +1,46 @@
 """Cached, parallel and distributed runs give the predictions of a plain one."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import joblib
+import psutil
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.linear_model import RidgeClassifier
 
 from fcnlab import cache, evaluate, make_method
-from fcnlab.book.execute import execute_chapter
+from fcnlab.classifiers.plan import Plan
 from fcnlab.device import resolve_device
-from fcnlab.evaluation import folds, workers
 from fcnlab.evaluation.cluster import dask_cluster
+from fcnlab.publishing.execute import execute_chapter
 
 CHAPTER = """\
 # %%
-import fcnlab.notebook.run as module
-from fcnlab.evaluation.cluster import active_client
+from fcnlab.evaluation.cluster import clients
+from fcnlab.notebook import start
 
-module.evaluate = lambda *_, **__: print("fits on the cluster:", bool(active_client.get()))
-module.Run(None, "quick", "cpu", 0).evaluate(["ridge"])
+start("simulated", "quick", "cpu", 0)
+print("fits on the cluster:", bool(clients))
 """
 
 
 @pytest.fixture
 def fits(monkeypatch):
-    """The folds fitted in this process."""
-    fitted, score = [], folds._score
-    monkeypatch.setattr(folds, "_score", lambda *task: fitted.append(task) or score(*task))
+    """The folds fitted in this process, which is all of them unless a test asks for workers."""
+    fitted, score = [], Plan.score
+    monkeypatch.setattr(Plan, "score", lambda *task: fitted.append(task) or score(*task))
     return fitted
 
 
 def entries():
-    return list(cache.cache_folder().rglob("output.pkl"))
+    return list(cache.cache_folder().rglob("*.pkl"))
 
 
 def test_work_is_reused_until_data_settings_seed_or_code_change(toy_cohort, fits, monkeypatch):
@@ -83,7 +86,7 @@ def test_a_users_own_code_is_never_cached(toy_cohort, tmp_path, monkeypatch):
     assert not entries()
 
 
-def test_an_interrupted_run_resumes_past_damaged_entries(toy_cohort, fits):
+def test_an_interrupted_run_resumes_past_damaged_entries(toy_cohort, fits, capfd):
     expected = evaluate(toy_cohort(), ["hf-braingnn"], "1x4", n_jobs=1).predictions
     missing, cut, flipped, _ = entries()
     missing.unlink()
@@ -95,6 +98,7 @@ def test_an_interrupted_run_resumes_past_damaged_entries(toy_cohort, fits):
         evaluate(toy_cohort(), ["hf-braingnn"], "1x4", n_jobs=1).predictions, expected
     )
     assert len(fits) == 4 + 3
+    assert not capfd.readouterr().err
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(toy_cohort, monkeypatch, tmp_path):
@@ -105,7 +109,7 @@ def test_a_cache_that_cannot_be_written_only_costs_time(toy_cohort, monkeypatch,
         file.write(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(joblib.numpy_pickle, "dump", full_disk)
+    monkeypatch.setattr(joblib, "dump", full_disk)
     assert_frame_equal(evaluate(toy_cohort(), ["ridge"], "1x2").predictions, expected)
     assert not entries()
     (tmp_path / "file").touch()
@@ -133,31 +137,47 @@ def test_the_cache_is_trimmed_to_its_limit(monkeypatch):
     assert cache.recall(29)
 
 
-@pytest.mark.parametrize(("start_seconds", "fitted_here"), [(1e9, 4), (-1, 1)])
-def test_threads_and_worker_processes_change_no_prediction(
-    toy_cohort, monkeypatch, fits, start_seconds, fitted_here
-):
+def test_worker_processes_change_no_prediction_or_p_value(toy_cohort, fits):
     cohort = toy_cohort()
-    method = make_method("hf-braingnn", cohort.atlas, profile="full")
-    methods = {"searching": method.set_params(classifier__max_epochs=6)}
-    alone = evaluate(cohort, methods, "1x4", n_jobs=1).predictions
+    methods = {"searching": make_method("hf-braingnn", cohort.atlas, 0, "full", max_epochs=3)}
+    shared = evaluate(cohort, methods, "1x3", n_jobs=2, permutations=2)
+    assert not fits
     cache.clear_cache()
-    fits.clear()
-    monkeypatch.setattr(workers, "START_SECONDS", start_seconds)
-    assert_frame_equal(
-        evaluate(cohort, methods, "1x4", n_jobs=2).predictions, alone, check_exact=True
-    )
-    assert len(fits) == fitted_here
+    alone = evaluate(cohort, methods, "1x3", n_jobs=1, permutations=2)
+    assert_frame_equal(shared.predictions, alone.predictions, check_exact=True)
+    assert shared.run == alone.run
 
 
 @pytest.mark.filterwarnings("ignore:In some splits no edge passed")
 def test_a_grid_too_large_to_copy_stays_in_this_process(toy_cohort, monkeypatch, fits):
-    cohort = toy_cohort()
-    edges = make_method("pc").features.transform(cohort.series)
-    monkeypatch.setattr(workers, "START_SECONDS", -1)
-    monkeypatch.setattr(folds, "GRID_BYTES", 2 * edges.nbytes - 1)
-    evaluate(cohort, ["pc"], "1x3", n_jobs=2)
+    free = 2 * 40 * make_method("pc").features.bytes_per_person(16) - 1
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=free))
+    evaluate(toy_cohort(), ["pc"], "1x3", n_jobs=2)
     assert len(fits) == 3
+
+
+def test_only_an_edit_to_code_that_computes_discards_fits(tmp_path, monkeypatch):
+    root = shutil.copytree(Path(cache.__file__).parent, tmp_path / "fcnlab")
+    monkeypatch.setattr(cache, "__file__", root / "cache.py")
+    digest = cache.code_digest.__wrapped__
+    for name, computes in (("plotting/style.py", False), ("gnn/trainer.py", True)):
+        before = digest(), digest(whole=True)
+        (root / name).write_text("edited")
+        assert (digest() != before[0], digest(whole=True) != before[1]) == (computes, True)
+    assert all((root / name).exists() for name in cache.COMPUTING)
+
+
+def test_a_linked_cache_is_private_and_clearing_it_removes_only_entries(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("FCNLAB_CACHE", "~")
+    (target := tmp_path / "scratch").mkdir(0o755)
+    (target / ".gitignore").write_text("theirs")
+    (tmp_path / "fcnlab-work").symlink_to(target)
+    cache.keep("key", "value")
+    [entry] = target.rglob("*.pkl")
+    assert not (entry.stat().st_mode | target.stat().st_mode) & 0o077
+    cache.clear_cache()
+    assert [path.read_text() for path in target.rglob("*")] == ["theirs"]
 
 
 def test_a_killed_process_resumes_and_ends_with_the_same_predictions(toy_cohort, tmp_path, fits):

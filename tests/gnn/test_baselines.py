@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 import torch
 from torch.testing import assert_close
-from torch_geometric.nn import ChebConv
+from torch_geometric.nn import ChebConv, DenseGATConv
 
 from fcnlab import make_method
-from fcnlab.gnn.baselines import braingnn, hi_gcn, mvs_gcn, population
+from fcnlab.gnn.baselines import braingnn, gat, hi_gcn, mvs_gcn, population
 from fcnlab.networks import correlations
 
 
@@ -185,3 +185,13 @@ def test_hi_gcn_finds_two_cliques_and_eigenpools_them():
     features, coarse = hi_gcn.eigenpool(torch.arange(8.0).view(1, 8, 1), graph[None], members)
     assert sorted(features.flatten().tolist()) == [6 / 2, 22 / 2]
     assert coarse[0].tolist() == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize("size", [1, 8])
+def test_factorised_attention_has_pygs_outputs_and_gradients(size):
+    layer, features = gat.FactorisedGATConv(7, 3, 4), size * torch.randn(5, 9, 7)
+    edges = (torch.rand(5, 9, 9) < 0.3).float()
+    outputs = layer(features, edges), DenseGATConv.forward(layer, features, edges)
+    gradients = [torch.autograd.grad(out.square().mean(), layer.parameters()) for out in outputs]
+    assert_close(*outputs, atol=1e-4, rtol=1e-4)
+    assert_close(*gradients, atol=1e-4, rtol=1e-3)

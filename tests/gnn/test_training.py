@@ -121,3 +121,11 @@ def test_series_and_the_wrong_atlas_are_refused(problem, toy_cohort):
         model.fit(toy_cohort(50).series, labels)
     with pytest.raises(InputError, match="expected 90"):
         HFBrainGNNClassifier().fit(matrices, labels)
+
+
+def test_weighted_edges_carry_the_signed_correlation(problem):
+    model, matrices, _ = problem
+    _, binary = model._read(matrices, None)
+    _, weighted = model.set_params(weighted=True)._read(matrices, None)
+    np.testing.assert_allclose(weighted, binary.numpy() * matrices, atol=1e-6)
+    assert (weighted < 0).any()

@@ -3,6 +3,7 @@ import pytest
 import torch
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Lasso
 
 from benchmarks.sklearn_peers import embedding, lasso_networks, worst_error
 from fcnlab.errors import InputError
@@ -11,6 +12,7 @@ from fcnlab.networks import (
     HoFCNTops,
     NetworkGrid,
     SparseRepresentation,
+    correlations,
     embedding_gram,
     embedding_size,
     group_lambda,
@@ -81,3 +83,19 @@ def test_needs_fitting_on_the_same_regions(model, toy_cohort):
         clone(model).transform(toy_cohort(2).series)
     with pytest.raises(InputError, match="expected 16"):
         clone(model).fit(toy_cohort(2).series).transform(toy_cohort(2, 12).series)
+
+
+@pytest.mark.parametrize("low_order", ["sparse", "group"])
+def test_a_relative_lambda_is_a_share_of_each_regions_largest(low_order, toy_cohort):
+    series = toy_cohort(1).series
+    gram, expected = correlations(series)[0], np.zeros((16, 16))
+    for region in range(16):
+        others = np.arange(16) != region
+        lasso = Lasso(0.3 * np.abs(gram[others, region]).max() / len(series[0]), tol=1e-10)
+        signals = unit_signals(series[0])
+        expected[others, region] = lasso.fit(signals[:, others], signals[:, region]).coef_
+    # For one person, the group penalty is the lasso.
+    grid = NetworkGrid(low_order, [1.001, 0.3], relative=True)
+    for edges in (grid.fit_transform(series)[0], grid.transform(series)[0]):
+        assert np.abs(edges[0]).max() < 1e-3
+        np.testing.assert_allclose(edges[1], to_edges(expected + expected.T) / 2, atol=2e-3)

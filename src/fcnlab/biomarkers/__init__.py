@@ -4,10 +4,11 @@ from fcnlab.biomarkers.edges import (
     chance_counts,
     discriminative_edges,
     edge_table,
+    edges_against_shuffles,
     reported_edges,
     selection_frequency,
 )
-from fcnlab.biomarkers.regions import (
+from fcnlab.biomarkers.focus import (
     clinical_correlations,
     core_regions,
     focus_by_person,
@@ -22,6 +23,7 @@ __all__ = [
     "core_regions",
     "discriminative_edges",
     "edge_table",
+    "edges_against_shuffles",
     "focus_by_person",
     "fold_overlap",
     "region_table",

@@ -5,37 +5,59 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from fcnlab.cache import cached
 from fcnlab.classifiers.edge_svm import t_test
 from fcnlab.data import REPORTED_EDGES, Atlas, Cohort
-from fcnlab.evaluation import Evaluation
-from fcnlab.evaluation.statistics import shuffled_order
+from fcnlab.evaluation import Evaluation, permutation_p
+from fcnlab.evaluation.splits import shuffled_order
 from fcnlab.networks import NetworkGrid, correlations, to_edges
+from fcnlab.sweeps import shared_edges
 
 #: The level at which Ho-FCN_Tops calls an edge discriminative (its section 4.6).
 DISCRIMINATIVE_P = 0.0005
+SHUFFLES = 999
 
 
 def edge_table(features: np.ndarray, labels: np.ndarray, atlas: Atlas) -> pd.DataFrame:
     r"""A t-test of each column of ``features`` (people, edges), indexed by edge, best first.
 
     ``first`` and ``second`` are region indices and ``region_1`` and ``region_2`` their names.
-    ``d`` is Cohen's, :math:`t \sqrt{1/n_1 + 1/n_0}`, negative where patients are lower. ``q`` is
-    the Benjamini-Hochberg false discovery rate over all edges.
+    ``d`` is Cohen's, :math:`t \sqrt{1/n_1 + 1/n_0}`, negative where patients are lower, with the
+    95% interval ``low`` to ``high``. ``q`` is the Benjamini-Hochberg false discovery rate over all
+    edges. These hold for features that are roughly normal, such as correlations.
     """
     first, second = np.triu_indices(len(atlas), 1)
     t, p = t_test(features, labels)
+    inverse_sizes, freedom = np.sum(1 / np.bincount(labels)), len(labels) - 2
+    d = t * np.sqrt(inverse_sizes)
+    reach = stats.t.isf(0.025, freedom) * np.sqrt(inverse_sizes + d**2 / (2 * freedom))
     table = {
         "first": first,
         "second": second,
         "region_1": atlas.names[first],
         "region_2": atlas.names[second],
         "t": t,
-        "d": t * np.sqrt(np.sum(1 / np.bincount(labels))),
+        "d": d,
+        "low": d - reach,
+        "high": d + reach,
         "p": p,
         "q": stats.false_discovery_control(p),
     }
     return pd.DataFrame(table).sort_values("p", kind="stable")
+
+
+def shuffled_t(
+    features: np.ndarray, labels: np.ndarray, permutations: int, seed: int, sites: ArrayLike | None
+) -> np.ndarray:
+    """Each edge's absolute t under shuffles of the labels within sites: (permutations, edges)."""
+    rng = np.random.default_rng(seed)
+    shuffles = [labels[shuffled_order(len(labels), rng, sites)] for _ in range(permutations)]
+    varying = np.ptp(features, axis=0) > 0
+    # t is a function of the correlation with the label, so one product tests every permutation.
+    r = np.zeros((permutations, len(varying)))
+    if varying.any():
+        scores = stats.zscore(features[:, varying].astype(float))
+        r[:, varying] = stats.zscore(shuffles, axis=1) @ scores / len(labels)
+    return np.abs(r) * np.sqrt((len(labels) - 2) / np.maximum(1 - r**2, 1e-12))
 
 
 def chance_counts(
@@ -49,29 +71,33 @@ def chance_counts(
 
     With ``sites``, labels move within a site, so that a difference between sites counts as chance.
     """
-    rng = np.random.default_rng(seed)
-    shuffles = np.array(
-        [labels[shuffled_order(len(labels), rng, sites)] for _ in range(permutations)]
-    ).T
-    varying = features[:, np.ptp(features, axis=0) > 0].astype(float)
-    # t is a function of the correlation with the label, so one product tests every permutation.
-    r = stats.zscore(shuffles).T @ stats.zscore(varying) / len(labels)
-    freedom = len(labels) - 2
-    critical = stats.t.isf(DISCRIMINATIVE_P / 2, freedom) ** 2
-    return np.sum(r**2 > critical / (critical + freedom), axis=1)
+    return _passing(shuffled_t(features, labels, permutations, seed, sites), len(labels))
+
+
+def edges_against_shuffles(
+    cohort: Cohort, seed: int = 0, device: str = "auto"
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """:func:`edge_table` and 999 rows of :func:`shuffled_t`, of everyone's Ho-FCN_Tops network.
+
+    The setting is the paper's best, fixed beforehand: one tuned on these labels would flatter it.
+    These edges are mostly zeros, for which the t distribution does not hold. So ``p`` only serves
+    the paper's cut-off, ``q`` comes from the shuffles, and ``d`` has no interval.
+    """
+    [features] = shared_edges(cohort, NetworkGrid(encoding="embedding", device=device))
+    table = edge_table(features, cohort.labels, cohort.atlas).drop(columns=["low", "high"])
+    null = shuffled_t(features, cohort.labels, SHUFFLES, seed, cohort.participants.get("site"))
+    q = stats.false_discovery_control(permutation_p(table["t"].abs(), null.ravel()))
+    # No edge is a discovery unless the best one beats the best of the shuffles.
+    gate = permutation_p(table["t"].abs().max(), null.max(axis=1))
+    return table.assign(q=np.maximum(q, gate)), null
 
 
 def discriminative_edges(
     cohort: Cohort, seed: int = 0, device: str = "auto"
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """:func:`edge_table` and 999 :func:`chance_counts` of everyone's Ho-FCN_Tops network.
-
-    The setting is the paper's best, fixed beforehand: one tuned on these labels would inflate
-    the count.
-    """
-    features = cached(_paper_setting_edges)(cohort.series, device)
-    table = edge_table(features, cohort.labels, cohort.atlas)
-    return table, chance_counts(features, cohort.labels, 999, seed, cohort.participants.get("site"))
+    """The table of :func:`edges_against_shuffles`, and its :func:`chance_counts`."""
+    table, null = edges_against_shuffles(cohort, seed, device)
+    return table, _passing(null, len(cohort))
 
 
 def selection_frequency(result: Evaluation, method: str, n_edges: int) -> np.ndarray:
@@ -92,6 +118,5 @@ def reported_edges(cohort: Cohort) -> pd.DataFrame:
     return named.assign(q_named=stats.false_discovery_control(named["p"]) if len(named) else 1.0)
 
 
-def _paper_setting_edges(series: list[np.ndarray], device: str) -> np.ndarray:
-    networks = NetworkGrid(encoding="embedding", device=device)
-    return networks.fit_transform(series)[:, 0]
+def _passing(t: np.ndarray, people: int) -> np.ndarray:
+    return np.sum(t > stats.t.isf(DISCRIMINATIVE_P / 2, people - 2), axis=1)

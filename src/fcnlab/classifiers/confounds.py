@@ -13,23 +13,28 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
+from fcnlab.classifiers.base import BinaryClassifier, encode_labels
 from fcnlab.errors import InputError
 
 CATEGORIES = ["site", "sex"]
 NUMBERS = ["age", "mean_fd"]
+NOTHING_TO_READ = "has nothing to read: it needs people who differ in site, sex, age or mean_fd"
 
 
 class ConfoundClassifier(BinaryClassifier):
     """Logistic regression on whichever of site, sex, age and head motion are known.
 
-    An imaging method that does not beat this may have learned no more than it. Knowing none of
-    the four, it predicts the larger class.
+    An imaging method that does not beat this may have learned no more than it.
 
     Attributes
     ----------
     columns_ : list of str
     """
+
+    def lacks(self, participants: pd.DataFrame) -> str | None:
+        """People must differ in at least one of the four."""
+        varies = (participants.filter(CATEGORIES + NUMBERS).nunique() > 1).any()
+        return None if varies else NOTHING_TO_READ
 
     def fit(self, series: Sized, y: ArrayLike, participants: pd.DataFrame | None = None) -> Self:
         """Fit on ``participants``; the scans are only counted."""
@@ -37,10 +42,11 @@ class ConfoundClassifier(BinaryClassifier):
         known = [] if participants is None else participants.dropna(axis=1, how="all").columns
         categories, numbers = ([c for c in kind if c in known] for kind in (CATEGORIES, NUMBERS))
         self.columns_ = categories + numbers
+        if not self.columns_:
+            raise InputError(f"ConfoundClassifier {NOTHING_TO_READ}, passed as participants=.")
         encoder = make_column_transformer(
             (OneHotEncoder(handle_unknown="ignore"), categories),
             (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
-            remainder="passthrough",
         )
         self.model_ = make_pipeline(encoder, LogisticRegression(max_iter=1000))
         self.model_.fit(self._table(len(series), participants), labels)
@@ -57,4 +63,4 @@ class ConfoundClassifier(BinaryClassifier):
         table = pd.DataFrame(index=range(n_people)) if participants is None else participants
         if missing := [column for column in self.columns_ if column not in table]:
             raise InputError(f"This model was fitted on {missing}; pass them in participants=.")
-        return table[self.columns_].assign(nothing=0.0)
+        return table[self.columns_]

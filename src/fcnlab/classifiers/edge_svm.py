@@ -1,7 +1,7 @@
 """The classifier of Ho-FCN_Tops (section 3.1.2): a t-test on each edge, then a linear SVM."""
 
 import warnings
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +13,15 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
+from fcnlab.classifiers.base import BinaryClassifier, encode_labels
 from fcnlab.classifiers.leave_out import (
     NO_EDGE_PASSED,
     P_THRESHOLD,
     LeaveOut,
     informative_settings,
 )
+from fcnlab.classifiers.nested import NestedPlan
+from fcnlab.classifiers.plan import Plan
 
 
 def t_test(features: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -29,14 +31,12 @@ def t_test(features: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.nda
 
     A constant column gets :math:`t = 0` and :math:`p = 1`.
     """
-    controls, patients = (features[labels == label].astype(float) for label in (0, 1))
-    freedom = len(features) - 2
-    squares = len(controls) * controls.var(axis=0) + len(patients) * patients.var(axis=0)
-    error = np.sqrt(squares / freedom * (1 / len(controls) + 1 / len(patients)))
+    groups = [features[labels == label].astype(float) for label in (1, 0)]
+    moments = [(group.mean(axis=0), group.std(axis=0, ddof=1), len(group)) for group in groups]
     with np.errstate(divide="ignore", invalid="ignore"):
-        t = (patients.mean(axis=0) - controls.mean(axis=0)) / error
-    t[np.ptp(features, axis=0) == 0] = 0
-    return t, 2 * stats.t.sf(np.abs(t), freedom)
+        t, p = stats.ttest_ind_from_stats(*moments[0], *moments[1])
+    constant = np.ptp(features, axis=0) == 0
+    return np.where(constant, 0, t), np.where(constant, 1, p)
 
 
 class TTestSelector(SelectorMixin, BaseEstimator):
@@ -97,3 +97,11 @@ class BestSettingSVM(BinaryClassifier):
         """The SVM's score; above zero means patient."""
         check_is_fitted(self)
         return self.svm_.decision_function(features[:, self.setting_])
+
+    def learned(self, features: np.ndarray) -> dict[str, Any]:
+        """The chosen ``setting``, and the ``edges`` that passed the t-test."""
+        return {"setting": self.setting_, "edges": self.svm_[0].get_support(indices=True)}
+
+    def plan(self, leave_one_out: bool) -> Plan:
+        """Under leave-one-out, the paper's nested protocol."""
+        return (NestedPlan if leave_one_out else Plan)(self, leave_one_out)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fcnlab.data import CorrelationMatrix, check_scans, flat_regions
+from fcnlab.data import CorrelationMatrix, check_scans
 from fcnlab.errors import InputError
 from fcnlab.networks import unit_signals
 
@@ -17,7 +17,7 @@ def standardise(scan: np.ndarray) -> np.ndarray:
 def usable_scans(
     series: Iterable[np.ndarray], regions: int | None = None, needs_signals: bool = False
 ) -> list[np.ndarray]:
-    """``check_scans``, also refusing empty scans and, where signals are needed, correlations."""
+    """``check_scans``, also refusing correlations where signals are needed."""
     scans = check_scans(series, "series", regions)
     for person, scan in enumerate(scans):
         if needs_signals and isinstance(scan, CorrelationMatrix):
@@ -25,6 +25,4 @@ def usable_scans(
                 f"This model needs time series, but person {person} has only a correlation "
                 "matrix. Supply the signals, or fit a method that works from correlations."
             )
-        if flat_regions(scan).all():
-            raise InputError(f"Person {person} has no signal in any region. Leave them out.")
     return scans

@@ -5,11 +5,14 @@ import warnings
 import numpy as np
 from numba import njit
 from scipy import stats
+from sklearn.exceptions import ConvergenceWarning
 
-from fcnlab.classifiers.labels import encode_labels
+from fcnlab.classifiers.base import encode_labels
 from fcnlab.classifiers.smo import solve_svm
 
 P_THRESHOLD = 0.01
+MAX_STEPS = 200_000
+STEP_LIMIT = "In some splits the SVM stopped at its step limit, so its scores are approximate."
 NO_EDGE_PASSED = "In some splits no edge passed the t-test, so the best single edge was used."
 EMPTY_SETTINGS = "Some settings leave everyone's network empty; they are not chosen."
 
@@ -55,7 +58,9 @@ class LeaveOut:
         used = self._columns[base > 0]
         kernel = (used.T * base[base > 0]) @ used
         duals = np.zeros((n + 1, n), np.float32)  # Without each person; last, with everyone.
-        solve_svm(self._columns, self._signs, base, base, kernel, duals[n], -1, -1, False)
+        solve_svm(
+            self._columns, self._signs, base, base, kernel, duals[n], -1, -1, False, MAX_STEPS
+        )
         self._fits = base, kernel, duals
         self.scores = np.empty(n)
         for person, start in enumerate(duals[:n]):
@@ -63,9 +68,10 @@ class LeaveOut:
             if fell_back:
                 warnings.warn(NO_EDGE_PASSED, stacklevel=2)
             start[:] = duals[n]
-            self.scores[person], _ = solve_svm(
-                self._columns, self._signs, weights, base, kernel, start, person, person, False
-            )
+            problem = self._columns, self._signs, weights, base, kernel, start
+            self.scores[person], _, stopped = solve_svm(*problem, person, person, False, MAX_STEPS)
+            if stopped:
+                warnings.warn(STEP_LIMIT, ConvergenceWarning, stacklevel=2)
 
     def inner_errors(self, allowed: np.ndarray) -> np.ndarray:
         """For each person, the leave-one-out errors among the others, with that person absent.
@@ -73,9 +79,11 @@ class LeaveOut:
         Counting stops once it exceeds the person's entry of ``allowed``.
         """
         hardest_first = np.argsort(self.scores * self._signs)
-        return _inner_errors(
-            self._selection, self._columns, self._signs, self._fits, hardest_first, allowed
-        )
+        problem = self._selection, self._columns, self._signs, self._fits
+        errors, stopped = _inner_errors(*problem, hardest_first, allowed, MAX_STEPS)
+        if stopped:
+            warnings.warn(STEP_LIMIT, ConvergenceWarning, stacklevel=2)
+        return errors
 
 
 def _reachable(features: np.ndarray, labels: np.ndarray, limit: float) -> np.ndarray:
@@ -166,11 +174,12 @@ def _inner_errors(
     fits: tuple,
     order: np.ndarray,
     allowed: np.ndarray,
-) -> np.ndarray:
+    max_steps: int,
+) -> tuple[np.ndarray, bool]:
     base, kernel, duals = fits
     n = len(signs)
     errors, fitted = np.zeros(n, np.int64), np.zeros((n, n), np.bool_)
-    start = np.empty(n, np.float32)
+    start, stopped = np.empty(n, np.float32), False
     signs_only = n > 0  # A literal True would compile the solver a second time.
     for inner in order:
         for outer in order:
@@ -182,8 +191,9 @@ def _inner_errors(
             for k in range(n):
                 start[k] = duals[outer, k] + duals[inner, k] - duals[n, k]
             scores = solve_svm(
-                columns, signs, weights, base, kernel, start, outer, inner, signs_only
+                columns, signs, weights, base, kernel, start, outer, inner, signs_only, max_steps
             )
+            stopped |= scores[2]
             errors[inner] += (scores[0] > 0) != (signs[outer] > 0)
             errors[outer] += (scores[1] > 0) != (signs[inner] > 0)
-    return errors
+    return errors, stopped

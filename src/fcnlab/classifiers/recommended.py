@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.classifiers import views
 from fcnlab.classifiers.adaptive_ridge import adaptive_ridge, held_out_scores
-from fcnlab.classifiers.embedding import BoundedEmbedding, Embedding, TangentEmbedding
+from fcnlab.classifiers.base import BinaryClassifier, encode_labels
 from fcnlab.classifiers.inputs import usable_scans
-from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
+from fcnlab.classifiers.view_features import BoundedEmbedding, Embedding, TangentEmbedding
 from fcnlab.data import CorrelationMatrix
 
 INNER_FOLDS = 5

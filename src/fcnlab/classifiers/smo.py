@@ -6,7 +6,6 @@ from numba import njit
 TOL = 2e-4
 #: A sign is settled once the score is this many times the largest optimality violation.
 SIGN_MARGIN = 200.0
-MAX_STEPS = 200_000
 
 #: A dual this close to a bound is put on it, or rounding would count it as free.
 SNAP = 1e-5
@@ -27,8 +26,11 @@ def solve_svm(
     first: int,
     second: int,
     signs_only: bool,
-) -> tuple[float, float]:
-    r"""Sequential minimal optimisation without two people; returns their two scores.
+    max_steps: int,
+) -> tuple[float, float, bool]:
+    r"""Sequential minimal optimisation without two people.
+
+    Returns their two scores, and whether the steps ran out first.
 
     The kernel is :math:`K = \sum_e w_e x_e x_e^\top`. Few weights differ from the base's, so a
     row of it is a few corrections to ``base_kernel``, made when first needed.
@@ -72,8 +74,8 @@ def solve_svm(
 
     kernel, known = np.empty((n, n), np.float32), np.zeros(n, np.bool_)
     changed = changed[:n_changed]
-    bias = _ZERO
-    for _ in range(MAX_STEPS):
+    bias, steps = _ZERO, 0
+    while steps < max_steps:
         for k in range(n):
             keys[k] = slack[k] if duals[k] < upper[k] else -_FAR
         i = _argmax(keys)
@@ -110,7 +112,9 @@ def solve_svm(
         duals[j] = lower[j] if step > room_j - SNAP else duals[j] - step
         for k in range(n):
             slack[k] -= step * (kernel[i, k] - kernel[j, k])
-    return signs[first] - slack[first] + bias, signs[second] - slack[second] + bias
+        steps += 1
+    scores = signs[first] - slack[first] + bias, signs[second] - slack[second] + bias
+    return scores[0], scores[1], steps == max_steps
 
 
 @_compiled

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
+from fcnlab.classifiers.base import BinaryClassifier, encode_labels
 from fcnlab.classifiers.inputs import standardise, usable_scans
-from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
 from fcnlab.classifiers.spd import geometric_mean, inverse_root, tangent_vectors
 
 #: Keeps a degenerate scan invertible; far below the shrinkage of any real one.
@@ -17,15 +17,15 @@ MIN_SHRINKAGE = 1e-6
 
 
 class TangentClassifier(BinaryClassifier):
-    r"""nilearn's tangent embedding of standardised signals, with L2 logistic regression.
+    r"""The tangent embedding of standardised signals, with L2 logistic regression.
 
     With :math:`\Sigma_s` the Ledoit-Wolf covariance of person :math:`s` and :math:`G` the
     geometric mean of the training covariances, the features are the lower triangle of
 
     .. math:: \log(G^{-1/2} \Sigma_s G^{-1/2}).
 
-    They equal those of ``ConnectivityMeasure(kind="tangent", vectorize=True)`` to within its own
-    tolerance on :math:`G`, which is reached here in fewer passes over the people.
+    This is our own code, which is faster than nilearn's ``ConnectivityMeasure`` and can score a
+    single person. A test holds their scores equal.
 
     Parameters
     ----------

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.signal import hilbert
 
 from fcnlab.classifiers.inputs import standardise
-from fcnlab.data import CorrelationMatrix, flat_regions
+from fcnlab.data import flat_regions
+from fcnlab.networks import correlations
 
 #: Share of the mean power added before whitening, so that a filter's stop band stays empty.
 POWER_FLOOR = 0.1
@@ -14,10 +15,8 @@ TINY = 1e-12
 
 
 def pearson(scan: np.ndarray) -> np.ndarray:
-    """Plain correlations, zero for a flat region. Shape (regions, regions)."""
-    if isinstance(scan, CorrelationMatrix):
-        return np.asarray(scan)
-    return _cosines(standardise(scan))
+    """Plain correlations. Shape (regions, regions)."""
+    return correlations([scan])[0]
 
 
 def broadband_correlation(scan: np.ndarray) -> np.ndarray:

@@ -7,14 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from fcnlab.data.cohort import Cohort
+from fcnlab.data.cohort import MIN_TRAINING, Cohort
 from fcnlab.data.files import some
 from fcnlab.data.folder.assemble import NO_SCAN, read_folder
 from fcnlab.data.load import BUILT_IN, as_folder, load_cohort
 from fcnlab.errors import InputError
 
-#: A stratified fifth of a training fold, kept for validation, must hold one of each group.
-MIN_TRAINING = 5
 SIGNIFICANCE = 0.05
 SIDES = {1: "patients", 0: "controls"}
 COVARIATES = {"site": "site", "age": "age", "sex": "sex", "mean_fd": "motion"}

@@ -12,6 +12,9 @@ from fcnlab.data.files import some
 from fcnlab.data.scans import CorrelationMatrix, flat_regions
 from fcnlab.errors import InputError
 
+#: People of each group in a training fold: a stratified fifth, kept for validation, must hold one.
+MIN_TRAINING = 5
+
 
 @dataclass(frozen=True, eq=False)
 class GroundTruth:

@@ -72,6 +72,8 @@ def check_scans(
             )
         if len(scan) < MIN_TIME_POINTS and kind == "series":
             raise InputError(f"Person {person} has only {len(scan)} time points.")
+        if kind == "series" and flat_regions(scan).all():
+            raise InputError(f"Person {person} has no signal in any region. Leave them out.")
         regions = regions or scan.shape[1]
         if scan.shape[1] != regions:
             raise InputError(f"Person {person} has {scan.shape[1]} regions, expected {regions}.")

@@ -1,13 +1,33 @@
-"""Protocols, metrics and statistics."""
+"""The runner, which knows no model; and metrics, intervals and p-values from its predictions."""
+
+from pkgutil import resolve_name
+from typing import Any
 
 from fcnlab.evaluation.controls import learning_curve, permutation_test, sample_people
-from fcnlab.evaluation.metrics import METRICS, compute_metrics, mean_interval, roc_curves
-from fcnlab.evaluation.nested import leave_one_out_scores, nested_leave_one_out
-from fcnlab.evaluation.results import Evaluation, format_interval
+from fcnlab.evaluation.intervals import (
+    compute_metrics,
+    format_interval,
+    mean_interval,
+    paired_differences,
+)
+from fcnlab.evaluation.metrics import METRICS, roc_curves
+from fcnlab.evaluation.results import Evaluation
 from fcnlab.evaluation.run import evaluate
-from fcnlab.evaluation.splits import make_splits
-from fcnlab.evaluation.statistics import fold_t_tests, paired_differences, shuffle_labels
-from fcnlab.evaluation.sweeps import embedding_sweep, shuffled_best_cells, sweep
+from fcnlab.evaluation.significance import fold_t_tests, permutation_p
+from fcnlab.evaluation.splits import make_splits, shuffle_labels
+
+#: Ho-FCN_Tops' own protocols, which live with its models and are offered here too.
+_ELSEWHERE = {
+    **dict.fromkeys(("leave_one_out_scores", "nested_leave_one_out"), "fcnlab.classifiers.nested"),
+    **dict.fromkeys(("embedding_sweep", "shuffled_best_cells", "sweep"), "fcnlab.sweeps"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ELSEWHERE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{_ELSEWHERE[name]}:{name}")
+
 
 __all__ = [
     "METRICS",
@@ -23,6 +43,7 @@ __all__ = [
     "mean_interval",
     "nested_leave_one_out",
     "paired_differences",
+    "permutation_p",
     "permutation_test",
     "roc_curves",
     "sample_people",

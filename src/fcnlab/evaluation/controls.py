@@ -9,12 +9,10 @@ from sklearn.model_selection import train_test_split
 
 from fcnlab.data import Cohort
 from fcnlab.evaluation.run import evaluate
-from fcnlab.evaluation.statistics import site_shuffles
-from fcnlab.progress import progress
 
 
 class PermutationTest(NamedTuple):
-    """The AUC on the true labels, the AUCs on shuffled ones, and the p-value."""
+    """The score on the true labels, the scores on shuffled ones, and the p-value."""
 
     observed: float
     null: np.ndarray
@@ -24,19 +22,11 @@ class PermutationTest(NamedTuple):
 def permutation_test(
     cohort: Cohort, method: Any, n_permutations: int = 199, cv: str = "1x5", **options: Any
 ) -> PermutationTest:
-    """How often the whole procedure does as well on labels shuffled within each site.
-
-    The p-value counts the true labels as one permutation, so it is at least
-    ``1 / (n_permutations + 1)``. ``options`` go to :func:`evaluate`.
-    """
-
-    def auc(people: Cohort) -> float:
-        return evaluate(people, {"method": method}, cv, **options).score("method").estimate
-
-    shuffles = site_shuffles(cohort, n_permutations, options.get("seed", 0))
-    observed = auc(cohort)
-    null = np.array([auc(each) for each in progress(shuffles, "permutations", n_permutations)])
-    return PermutationTest(observed, null, (1 + np.sum(null >= observed)) / (1 + n_permutations))
+    """:func:`evaluate` with ``permutations``, for one method; ``options`` go to it."""
+    result = evaluate(cohort, {"method": method}, cv, permutations=n_permutations, **options)
+    null = result.run["shuffled"]["method"]
+    row = result.metrics.set_index("metric").loc[null["metric"]]
+    return PermutationTest(row["estimate"], np.array(null["scores"]), row["p"])
 
 
 def sample_people(cohort: Cohort, size: int, seed: int = 0) -> Cohort:

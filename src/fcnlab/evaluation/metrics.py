@@ -1,89 +1,165 @@
-"""Every metric, from predictions alone (Ho-FCN_Tops Eqs. 11-17, and the AUC)."""
+"""Every metric, from predictions alone (Ho-FCN_Tops Eqs. 11-17, and the AUC).
+
+A patient is only ever compared with controls whom the same model scored. Models differ in their
+training set's share of patients, and pooling across them would punish a model for that.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_curve
 
-METRICS = ("accuracy", "sensitivity", "specificity", "f1", "balanced_accuracy", "ppv", "npv", "auc")
-N_RESAMPLES = 2000
+#: Each metric as a numerator and a denominator, from the four counts.
+RATIOS: dict[str, Callable[..., tuple[Any, Any]]] = {
+    "accuracy": lambda tp, fn, fp, tn: (tp + tn, tp + fn + fp + tn),
+    "sensitivity": lambda tp, fn, fp, tn: (tp, tp + fn),
+    "specificity": lambda tp, fn, fp, tn: (tn, tn + fp),
+    "f1": lambda tp, fn, fp, tn: (tp, tp + (fn + fp) / 2),
+    "balanced_accuracy": lambda tp, fn, fp, tn: (
+        (smaller := np.minimum(tp + fn, tn + fp)) * (tp / (tp + fn) + tn / (tn + fp)),
+        2 * smaller,
+    ),
+    "ppv": lambda tp, fn, fp, tn: (tp, tp + fp),
+    "npv": lambda tp, fn, fp, tn: (tn, tn + fn),
+}
+METRICS = (*RATIOS, "auc")
+#: With more folds than this, a fold is too small for stratification to keep the balance.
+MOST_FOLDS = 10
 
 
-def resampled_metrics(predictions: pd.DataFrame) -> dict[str, np.ndarray]:
-    """One method's metrics, each of shape (1 + resamples, repeats); row 0 is the cohort itself.
+class Measured(NamedTuple):
+    """A metric, and what its uncertainty is computed from."""
 
-    A repeat's folds are pooled. The other rows resample people within each class, with all their
-    repeats, and are the same for every method, so that differences are paired. If there is a
-    ``site`` column, the AUC counts only pairs of people from one site. A predictive value is
-    zero when its class is never predicted.
+    estimate: float
+    #: Each prediction's share of the estimate's error, to first order. They sum to zero.
+    terms: np.ndarray
+    #: The number of people of whom the metric is, in effect, a share.
+    size: float
+
+
+class Design:
+    """How one method's predictions were made, as far as their table shows it."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self.label = rows["label"].to_numpy(int)
+        self.person, self.repeat = _codes(rows, "participant_id"), _codes(rows, "repeat")
+        self.fold, self.cell = (
+            _codes(rows, "repeat", "fold"),
+            _codes(rows, "repeat", "fold", "site"),
+        )
+        repeats, folds = self.repeat.max() + 1, self.fold.max() + 1
+        self.by_site = "site" in rows
+        self.leave_one_out = folds == len(rows) and not self.by_site
+        counts = _class_counts(self.fold, self.label)
+        self.stratified = bool(
+            not self.by_site
+            and len(rows) == repeats * (self.person.max() + 1)
+            and 2 <= folds / repeats <= MOST_FOLDS
+            and np.ptp(counts, axis=0).max() <= 1
+            and counts.min() > 0
+        )
+
+    @property
+    def weights(self) -> np.ndarray:
+        """What each prediction counts for. A repeat's patients sum to their number, as do controls.
+
+        Where folds or sites differ in balance, each is weighted alike for patients and controls,
+        by Mantel and Haenszel's :math:`n_1 n_0 / (n_1 + n_0)`.
+        """
+        if self.stratified or self.leave_one_out:
+            return np.ones(len(self.label))
+        counts = _class_counts(self.cell, self.label)
+        weights = (counts.prod(axis=1) / counts.sum(axis=1))[self.cell] / counts[
+            self.cell, self.label
+        ]
+        group = 2 * self.repeat + self.label
+        total = np.bincount(group, weights)[group]
+        return weights * np.bincount(group)[group] / np.where(total > 0, total, np.nan)
+
+
+def measure(rows: pd.DataFrame, design: Design) -> dict[str, Measured]:
+    """One method's metrics: each within a repeat, then averaged over repeats.
+
+    A predictive value is zero in a repeat that never predicts its class. A metric that these
+    folds cannot give is NaN.
     """
-    table = predictions.pivot(index="participant_id", columns="repeat")
-    is_patient = table["label"].to_numpy()[:, 0] == 1
-    scores, predicted = table["score"].to_numpy(float), table["predicted"].to_numpy(float)
-    rng = np.random.default_rng(0)
-    patients, controls = (_weights(n, rng) for n in (is_patient.sum(), (~is_patient).sum()))
-
-    tp, fn = patients @ predicted[is_patient], patients @ (1 - predicted[is_patient])
-    fp, tn = controls @ predicted[~is_patient], controls @ (1 - predicted[~is_patient])
-    sites = table["site"].to_numpy()[:, 0] if "site" in predictions else np.zeros(len(table))
-    counted = (sites[is_patient, None] == sites[~is_patient]).astype(float)
-
-    def pair_total(values: np.ndarray) -> np.ndarray:
-        return np.sum(patients @ (values * counted) * controls, axis=1)
-
-    wins = [pair_total((np.sign(s[is_patient, None] - s[~is_patient]) + 1) / 2) for s in scores.T]
-    pairs = pair_total(counted)[:, None]
-    sensitivity, specificity = tp / (tp + fn), tn / (tn + fp)
-    return {
-        "accuracy": (tp + tn) / len(table),
-        "sensitivity": sensitivity,
-        "specificity": specificity,
-        "f1": 2 * tp / (2 * tp + fn + fp),
-        "balanced_accuracy": (sensitivity + specificity) / 2,
-        "ppv": tp / np.maximum(tp + fp, 1),
-        "npv": tn / np.maximum(tn + fn, 1),
-        "auc": np.column_stack(wins) / np.where(pairs > 0, pairs, np.nan),
-    }
-
-
-def summarise(resampled: np.ndarray) -> dict[str, float]:
-    """The mean over repeats, with its 95% percentile interval."""
-    means = resampled.mean(axis=1)
-    low, high = np.nanquantile(means[1:], [0.025, 0.975])
-    return {"estimate": means[0], "low": low, "high": high}
-
-
-def mean_interval(values: pd.Series) -> pd.Series:
-    """The mean of one value per person, as ``estimate``, ``low`` and ``high``."""
-    means = _weights(len(values), np.random.default_rng(0)) @ values.to_numpy(float) / len(values)
-    return pd.Series(summarise(means[:, None]))
-
-
-def compute_metrics(predictions: pd.DataFrame) -> pd.DataFrame:
-    """A row per method and metric: ``estimate``, ``low`` and ``high``."""
-    return pd.DataFrame(
-        {"method": method, "metric": metric, **summarise(resampled)}
-        for method, rows in predictions.groupby("method", sort=False)
-        for metric, resampled in resampled_metrics(rows).items()
+    label, repeat, weights = design.label, design.repeat, design.weights
+    hit = calls(rows, design) == label
+    tp, fn, fp, tn = counts = np.array(
+        [
+            np.bincount(repeat, weights * (label == truth) * (hit == right))
+            for truth, right in ((1, True), (1, False), (0, False), (0, True))
+        ]
     )
+    rates = np.array([tn.sum() / (tn + fp).sum(), tp.sum() / (tp + fn).sum()])
+    surprise = weights * (hit - rates[label]) / len(tp)
+    # What one more hit among the controls, or among the patients, does to the four counts.
+    nudges = 1e-6 * np.array([[0, 0, -1, 1], [1, -1, 0, 0]])
+    measured, mean = {}, counts.mean(axis=1)
+    for metric, ratio in RATIOS.items():
+        slopes = (_share(*ratio(*(mean + nudges).T)) - _share(*ratio(*mean))) / 1e-6
+        estimate = float(_share(*ratio(*counts)).mean())
+        measured[metric] = Measured(estimate, slopes[label] * surprise, ratio(*mean)[1])
+    return measured | {"auc": _auc(rows["score"], design, measured["balanced_accuracy"].size)}
+
+
+def estimates(rows: pd.DataFrame) -> dict[str, float]:
+    """One method's metrics, without their uncertainty."""
+    return {metric: each.estimate for metric, each in measure(rows, Design(rows)).items()}
+
+
+def calls(rows: pd.DataFrame, design: Design) -> np.ndarray:
+    """The classes that the metrics count: those predicted, less the tilt of leave-one-out.
+
+    Leaving a patient out tilts a model towards controls, and the reverse. The tilt shows in the
+    ``baseline``, each model's mean score for its own training people, and is added back.
+    """
+    predicted, score = rows["predicted"].to_numpy(int), rows["score"].to_numpy(float)
+    if not design.leave_one_out or "baseline" not in rows:
+        return predicted
+    tilt = rows["baseline"].groupby(design.label).transform("mean") - rows["baseline"].mean()
+    untilted = (score - tilt.to_numpy()).round(12) > 0
+    return np.where(untilted == (score.round(12) > 0), predicted, untilted)
 
 
 def roc_curves(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Sensitivity at 21 fixed false-positive rates, averaged over repeats.
+    """Sensitivity at 21 fixed false-positive rates, averaged over folds and sites as the AUC is.
 
-    The fixed rates keep single people out of the curve. With a ``site`` column each site has its
-    own curve, weighted by its pairs of people, as in the AUC.
+    The fixed rates keep single people out of the curve. Leave-one-out has no curve.
     """
-    rates = np.linspace(0, 1, 21)
-    curves = []
+    rates, curves = np.linspace(0, 1, 21), []
     for method, rows in predictions.groupby("method", sort=False):
-        parts = [part for _, part in rows.groupby(list(rows.filter(["repeat", "site"])))]
-        parts = [part for part in parts if part["label"].nunique() == 2]
-        heights = [np.interp(rates, *roc_curve(p["label"], p["score"])[:2]) for p in parts]
-        pairs = [part["label"].value_counts().prod() for part in parts]
-        mean = np.average(heights, axis=0, weights=pairs)
-        curves.append(pd.DataFrame({"method": method, "fpr": [0, *rates], "tpr": [0, *mean]}))
-    return pd.concat(curves, ignore_index=True)
+        cells = [cell for _, cell in rows.groupby(Design(rows).cell) if cell["label"].nunique() > 1]
+        if cells:
+            heights = [np.interp(rates, *roc_curve(c["label"], c["score"])[:2]) for c in cells]
+            pairs = [cell["label"].value_counts().prod() for cell in cells]
+            mean = np.average(heights, axis=0, weights=pairs)
+            curves += [(method, *point) for point in zip([0, *rates], [0, *mean], strict=True)]
+    return pd.DataFrame(curves, columns=["method", "fpr", "tpr"])
 
 
-def _weights(n: int, rng: np.random.Generator) -> np.ndarray:
-    return np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), N_RESAMPLES)])
+def _auc(score: pd.Series, design: Design, size: float) -> Measured:
+    """The share of pairs in which the patient scores higher, among pairs of one fold and site."""
+    label, cell = design.label, design.cell
+    rivals = _class_counts(cell, label)[cell, 1 - label]
+    if not (pairs := rivals[label == 1].sum()):
+        return Measured(np.nan, np.zeros(len(label)), size)
+    below = (score.groupby(cell).rank() - score.groupby(2 * cell + label).rank()).to_numpy()
+    wins = np.where(label == 1, below, rivals - below)
+    auc = wins[label == 1].sum() / pairs
+    return Measured(float(auc), (wins - auc * rivals) / pairs, size)
+
+
+def _share(part: Any, whole: Any) -> np.ndarray:
+    return part / np.where(whole == 0, 1, whole)
+
+
+def _codes(rows: pd.DataFrame, *columns: str) -> np.ndarray:
+    return rows.groupby([name for name in columns if name in rows]).ngroup().to_numpy()
+
+
+def _class_counts(groups: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """Controls and patients in each group: (groups, 2)."""
+    return np.bincount(2 * groups + label, minlength=2 * groups.max() + 2).reshape(-1, 2)

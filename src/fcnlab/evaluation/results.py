@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.errors import InputError
-from fcnlab.evaluation.metrics import METRICS, compute_metrics
-from fcnlab.tables import read_csv, to_csv, write_text
+from fcnlab.evaluation.intervals import compute_metrics, format_interval
+from fcnlab.evaluation.metrics import METRICS
+from fcnlab.evaluation.saved import check_output_folder, read_run
+from fcnlab.evaluation.significance import permutation_p
+from fcnlab.writing import IGNORE_ALL, to_csv, write_text
 
-FORMAT = 1
-#: Two runs are the same run if these entries of ``run.json`` agree.
-IDENTITY = ("data_digest", "code_digest", "cv", "seed", "device", "methods")
+INTERVALS = "Brackets are 95% intervals for a method's expected score at this training size."
 HEADINGS = dict(zip(METRICS, ("ACC", "SEN", "SPE", "F1", "BAC", "PPV", "NPV", "AUC"), strict=True))
 
 
@@ -26,10 +27,10 @@ class Evaluation:
     Attributes
     ----------
     predictions : DataFrame
-        ``method, repeat, fold, participant_id, label, score, predicted``; and ``site`` when a
-        site was left out.
+        ``method, repeat, fold, participant_id, label, score, predicted``; and ``site`` when sites
+        were left out, or ``baseline`` under leave-one-out.
     run : dict
-        Settings, seed, versions, device, data digest, exclusions and warnings.
+        Settings, seed, versions, device, data digest, exclusions, warnings and shuffled scores.
     details : dict
         For each method, a list with what each fold's fit chose or learned. Not saved.
     """
@@ -40,32 +41,64 @@ class Evaluation:
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
-        """``method, metric, estimate, low, high, marks``, with 95% intervals over people."""
+        """``method, metric, estimate, low, high, marks, p, why``.
+
+        ``low`` and ``high`` bound a 95% interval, or are NaN for the reason in ``why``. After
+        permutations, the metric that they tested has a ``p``.
+        """
         metrics = compute_metrics(self.predictions)
         marks = {name: ", ".join(method["marks"]) for name, method in self.run["methods"].items()}
-        return metrics.assign(marks=metrics["method"].map(marks))
+        metrics = metrics.assign(marks=metrics["method"].map(marks), p=np.nan)
+        for name, null in self.run.get("shuffled", {}).items():
+            row = (metrics["method"] == name) & (metrics["metric"] == null["metric"])
+            metrics.loc[row, "p"] = permutation_p(metrics.loc[row, "estimate"], null["scores"])
+        return metrics[["method", "metric", "estimate", "low", "high", "marks", "p", "why"]]
+
+    @property
+    def legend(self) -> str:
+        """How to read :meth:`table`: what its brackets and p-values are, or why there are none."""
+        sentences = [INTERVALS] if self.metrics["low"].notna().any() else []
+        for why, rows in self.metrics[self.metrics["why"] != ""].groupby("why", sort=False):
+            names = [HEADINGS[metric] for metric in rows["metric"].unique()]
+            sentences.append(f"{names[0] if len(names) == 1 else 'Scores'}: {why}.")
+        if count := self.run.get("permutations"):
+            sentences.append(f"p is from {count} shuffles of the labels within sites.")
+        elif self.metrics["low"].isna().all():
+            sentences.append("Permutations give a p-value under any protocol.")
+        return " ".join(sentences)
 
     @property
     def majority_rate(self) -> float:
         """The accuracy of always naming the larger group."""
         return float(self.predictions["label"].value_counts(normalize=True).max())
 
+    @property
+    def cut_off(self) -> list[str]:
+        """The networks that, in most folds, were still improving when their epochs ran out."""
+        flags = {
+            name: [f.get("cut_off", False) for f in each] for name, each in self.details.items()
+        }
+        return [name for name, each in flags.items() if np.mean(each) > 0.5]
+
     def label(self, method: str) -> str:
         """The method's name with its marks, such as ``hi-gcn (quick, transductive)``."""
-        marks = self.run["methods"][method]["marks"]
+        marks = self.run["methods"][method]["marks"] + ["cut off"] * (method in self.cut_off)
         return f"{method} ({', '.join(marks)})" if marks else method
 
     def score(self, method: str, metric: str = "auc") -> pd.Series:
         """One metric's ``estimate``, ``low`` and ``high``."""
-        return self.metrics.set_index(["method", "metric"]).loc[method, metric].drop("marks")
+        row = self.metrics.set_index(["method", "metric"]).loc[method, metric]
+        return row[["estimate", "low", "high"]].astype(float)
 
     def table(self, metrics: tuple[str, ...] = METRICS) -> pd.DataFrame:
-        """A row per method, with each estimate and its interval as text."""
-        cells = {
-            self.label(method): [format_interval(self.score(method, metric)) for metric in metrics]
-            for method in self.run["methods"]
-        }
-        return pd.DataFrame(cells, index=[HEADINGS[metric] for metric in metrics]).T
+        """A row per method, with each estimate and its interval as text, and any p-value."""
+        rows: dict[str, dict[str, str]] = {}
+        for method, scores in self.metrics.set_index("metric").groupby("method", sort=False):
+            cells = {HEADINGS[metric]: format_interval(scores.loc[metric]) for metric in metrics}
+            for metric, p in scores["p"].dropna().items():
+                cells[f"p of {HEADINGS[str(metric)]}"] = f"{p:.3g}"
+            rows[self.label(str(method))] = cells
+        return pd.DataFrame(rows).T
 
     def __repr__(self) -> str:
         run = self.run
@@ -73,7 +106,7 @@ class Evaluation:
             f"{run['cohort']}: {run['patients']} patients, {run['controls']} controls; "
             f"cv {run['cv']}. {run['description']}\n\n"
             f"{self.table(('accuracy', 'sensitivity', 'specificity', 'auc')).to_string()}\n\n"
-            "Brackets are 95% intervals from resampling people. "
+            f"{self.legend} "
             f"Always naming the larger group gives an accuracy of {self.majority_rate:.3f}."
         )
 
@@ -89,47 +122,14 @@ class Evaluation:
                     f"{folder} holds other scores for these settings. Choose a new folder."
                 )
         folder.mkdir(parents=True, exist_ok=True)
-        if self.run["private"]:
-            write_text(folder / ".gitignore", "*\n")
-        write_text(folder / "run.json", json.dumps(self.run, indent=2) + "\n")
-        write_text(folder / "predictions.csv", to_csv(self.predictions))
-        write_text(folder / "metrics.csv", to_csv(self.metrics))
+        if private := self.run["private"]:
+            folder.chmod(0o700)
+            write_text(folder / ".gitignore", IGNORE_ALL, private)
+        write_text(folder / "run.json", json.dumps(self.run, indent=2) + "\n", private)
+        write_text(folder / "predictions.csv", to_csv(self.predictions), private)
+        write_text(folder / "metrics.csv", to_csv(self.metrics), private)
 
     @classmethod
     def load(cls, folder: str | Path) -> "Evaluation":
         """Read a saved run. Its metrics are computed anew from its predictions."""
-        folder = Path(folder)
-        try:
-            run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-            predictions = read_csv(folder / "predictions.csv", ["method", "participant_id", "site"])
-            expected = run["format"], len(run["methods"]) * run["predictions_per_method"]
-            complete = predictions[["label", "score", "predicted"]].astype(float).dropna()
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{folder} holds no finished `fcnlab evaluate` run: {error}"
-            ) from error
-        if expected != (FORMAT, len(complete)):
-            raise InputError(f"{folder} is incomplete, edited, or from a newer fcnlab.")
-        return cls(predictions, run)
-
-
-def format_interval(score: Any, signed: bool = False) -> str:
-    """``0.712 [0.64, 0.78]``, from anything with ``estimate``, ``low`` and ``high``."""
-    sign = "+" if signed else ""
-    return f"{score.estimate:{sign}.3f} [{score.low:{sign}.2f}, {score.high:{sign}.2f}]"
-
-
-def check_output_folder(folder: Path, run: dict[str, Any]) -> None:
-    """Refuse anything but a new folder, an empty one, or this same run's."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*"))):
-        return
-    try:
-        earlier = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-        differing = [key for key in IDENTITY if json.dumps(earlier[key]) != json.dumps(run[key])]
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"{folder} is not empty and holds no run. Choose a new folder.") from None
-    if differing:
-        raise InputError(
-            f"{folder} holds another run, which differs in {', '.join(differing)}. "
-            "Choose a new folder."
-        )
+        return cls(*read_run(Path(folder)))

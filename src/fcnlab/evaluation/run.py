@@ -10,35 +10,39 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.cache import code_digest, versions
-from fcnlab.data import Cohort
+from fcnlab.classifiers.base import declared
+from fcnlab.classifiers.routing import check_classifier
+from fcnlab.data import Cohort, check_scans
 from fcnlab.device import resolve_device
 from fcnlab.errors import InputError
-from fcnlab.evaluation.folds import (
-    FoldResult,
-    fit_folds,
-    follows_nested_protocol,
-    learns_from_people,
-    nested_folds,
-)
-from fcnlab.evaluation.notices import warn_once
-from fcnlab.evaluation.results import FORMAT, Evaluation, check_output_folder
-from fcnlab.evaluation.settings import describe, is_cacheable
-from fcnlab.evaluation.splits import Split, make_splits
+from fcnlab.evaluation.folds import CrossValidation
+from fcnlab.evaluation.metrics import estimates
+from fcnlab.evaluation.record import describe
+from fcnlab.evaluation.results import Evaluation
+from fcnlab.evaluation.saved import FORMAT, check_output_folder
+from fcnlab.evaluation.splits import make_splits, site_shuffles
 from fcnlab.methods import make_method
+from fcnlab.notices import warn_once
+
+MOST_PERMUTATIONS = 9999
 
 
 def evaluate(
     cohort: Cohort,
     methods: Mapping[str, Any] | Iterable[str],
-    cv: str = "5x5",
+    cv: Any = "5x5",
     *,
     seed: int = 0,
     profile: str = "quick",
     device: str = "auto",
     n_jobs: int = -1,
+    permutations: int = 0,
     out: str | Path | None = None,
 ) -> Evaluation:
     """Cross-validate each method on shared folds.
+
+    The scores are those of a plain loop that clones, fits and scores, unless they are marked
+    ``transductive``.
 
     Parameters
     ----------
@@ -48,28 +52,41 @@ def evaluate(
         ``make_method``, or ``module:factory`` for a function that returns a classifier. A factory
         is given ``atlas`` and ``seed`` if it has such parameters. Only the library's own methods
         are cached.
-    cv : str
-        ``"RxK"``, ``"loo"`` or ``"site"``; see :func:`make_splits`.
+    cv : str or scikit-learn splitter
+        ``"RxK"``, ``"loo"``, ``"site"``, or a splitter; see :func:`make_splits`.
     seed : int
         Fixes the folds, and seeds the methods given by name.
     profile, device : str
         For the methods given by name.
     n_jobs : int
-        Processes for work long enough to need them; -1 is one per core.
+        Worker processes; -1 is one per core.
+    permutations : int
+        Repeat the whole procedure on this many shuffles of the labels within sites, for a
+        p-value of each method's AUC, or under leave-one-out of its balanced accuracy.
     out : path, optional
         Where to save. A folder that would be refused is refused before any work.
     """
     if not 0 <= seed < 2**32:
         raise InputError(f"The seed must be between 0 and 2**32 - 1, got {seed}.")
+    if permutations not in range(MOST_PERMUTATIONS + 1):
+        raise InputError(f"permutations must be 0 to {MOST_PERMUTATIONS}, got {permutations}.")
+    if device not in ("auto", "cpu"):
+        resolve_device(device)
     if not isinstance(methods, Mapping):
         methods = {name: name for name in ([methods] if isinstance(methods, str) else methods)}
     if not methods:
         raise InputError("Give at least one method.")
-    splits = make_splits(cohort, cv, seed)
-    estimators = {
-        name: _build(method, cohort, seed, profile, device) for name, method in methods.items()
-    }
-    run = {
+    check_scans(cohort.series, "series")
+    splits, runs = make_splits(cohort, cv, seed), {}
+    for name, method in methods.items():
+        estimator = build(method, cohort, seed, profile, device)
+        check_classifier(estimator, name)
+        if reason := unusable(estimator, cohort):
+            raise InputError(f"{name} {reason}.")
+        runs[name] = CrossValidation(name, estimator, cohort, splits, n_jobs)
+        if isinstance(method, str) and ":" in method:
+            runs[name].key = None  # A factory is the user's own code.
+    record = {
         "format": FORMAT,
         "cohort": cohort.name,
         "description": cohort.description,
@@ -80,90 +97,72 @@ def evaluate(
         "data_digest": cohort.digest,
         "code_digest": code_digest(),
         "versions": versions(),
-        "device": resolve_device(device).type,
-        "cv": cv,
+        "device": "cuda" if any(run.device == "cuda" for run in runs.values()) else "cpu",
+        "cv": " ".join(str(cv).split()),
         "seed": seed,
+        "permutations": int(permutations),
         "predictions_per_method": sum(len(split.test) for split in splits),
         "methods": {
-            name: {"marks": _marks(estimator, cv), "settings": describe(estimator)}
-            for name, estimator in estimators.items()
+            name: {"marks": _marks(run), "device": run.device, "settings": describe(run.estimator)}
+            for name, run in runs.items()
         },
     }
     if out is not None:
-        check_output_folder(Path(out), run)
+        check_output_folder(Path(out), record)
 
-    folds = {}
-    for name, estimator in estimators.items():
-        from_factory = isinstance(methods[name], str) and ":" in methods[name]
-        use_cache = is_cacheable(estimator) and not from_factory
-        if follows_nested_protocol(estimator, cv):
-            folds[name] = nested_folds(estimator, cohort, use_cache)
-        else:
-            folds[name] = fit_folds(name, estimator, cohort, splits, use_cache, n_jobs)
-
-    notices = [notice for results in folds.values() for fold in results for notice in fold.warnings]
+    tables, details, notices, nulls = {}, {}, [], {}
+    shuffles = [each.labels for each in site_shuffles(cohort, int(permutations), seed)]
+    for name, run in list(runs.items()):
+        tables[name], details[name], warned = run.fit()
+        notices += warned
+        if shuffles:
+            nulls[name] = _null(tables[name], run.refit(shuffles, cv, seed))
+        run.prepare.cache_clear()
     warn_once(notices)
-    tables = [_predictions(name, cohort, splits, results, cv) for name, results in folds.items()]
-    evaluation = Evaluation(
-        pd.concat(tables, ignore_index=True),
-        run | {"warnings": list(dict(notices))},
-        {name: [fold.details for fold in results] for name, results in folds.items()},
-    )
+    predictions = pd.concat(tables, names=["method"]).reset_index("method").reset_index(drop=True)
+    record |= {"warnings": list(dict(notices)), "shuffled": nulls}
+    evaluation = Evaluation(predictions, record, details)
     if out is not None:
         evaluation.save(out)
     return evaluation
 
 
-def _build(method: Any, cohort: Cohort, seed: int, profile: str, device: str) -> Any:
-    estimator = method
-    if isinstance(method, str) and ":" in method:
-        module, _, attribute = method.partition(":")
-        try:
-            factory = getattr(import_module(module), attribute)
-            accepted = signature(factory).parameters
-        except (ImportError, AttributeError, TypeError, ValueError) as error:
-            raise InputError(f"Cannot load the method {method}: {error}.") from error
-        offered = {"atlas": cohort.atlas, "seed": seed}
-        estimator = factory(**{key: value for key, value in offered.items() if key in accepted})
-    elif isinstance(method, str):
-        estimator = make_method(method, cohort.atlas, seed, profile, device)
-    if not all(hasattr(estimator, needed) for needed in ("fit", "predict", "get_params")):
-        raise InputError(f"{method} is not a scikit-learn classifier.")
-    if getattr(estimator, "needs_signals", False) and not cohort.has_signals:
-        raise InputError(f"{method} needs time series, and this cohort has only matrices.")
-    return estimator
+def unusable(estimator: Any, cohort: Cohort) -> str | None:
+    """Why this cohort gives the estimator nothing to read, as the end of a sentence; or None."""
+    if not cohort.has_signals and any(declared(estimator, "needs_signals")):
+        return "needs time series, and this cohort has only matrices"
+    reasons = (lacks(cohort.participants) for lacks in declared(estimator, "lacks"))
+    return next(filter(None, reasons), None)
 
 
-def _marks(estimator: Any, cv: str) -> list[str]:
+def build(method: Any, cohort: Cohort, seed: int, profile: str, device: str) -> Any:
+    """The estimator that a name, ``module:factory`` or an estimator stands for."""
+    if not isinstance(method, str):
+        return method
+    if ":" not in method:
+        return make_method(method, cohort.atlas, seed, profile, device)
+    module, _, attribute = method.partition(":")
+    try:
+        factory = getattr(import_module(module), attribute)
+        accepted = signature(factory).parameters
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot load the method {method}: {error}.") from error
+    offered = {"atlas": cohort.atlas, "seed": seed}
+    return factory(**{key: value for key, value in offered.items() if key in accepted})
+
+
+def _marks(run: CrossValidation) -> list[str]:
     """What must be said wherever this method's score appears, however deeply it is wrapped."""
-    parts = [estimator, *estimator.get_params().values()]
-    saw_test_people = follows_nested_protocol(estimator, cv) and learns_from_people(
-        estimator.features
-    )
     marks = {
-        "quick": any(getattr(part, "profile", None) == "quick" for part in parts),
-        "transductive": saw_test_people or any(getattr(p, "transductive", False) for p in parts),
+        "quick": "quick" in declared(run.estimator, "profile"),
+        "transductive": run.plan.transductive or any(declared(run.estimator, "transductive")),
     }
     return [mark for mark, applies in marks.items() if applies]
 
 
-def _predictions(
-    name: str, cohort: Cohort, splits: list[Split], results: list[FoldResult], cv: str
-) -> pd.DataFrame:
-    tested = np.concatenate([split.test for split in splits])
-    sizes = [len(split.test) for split in splits]
-    people = cohort.participants.iloc[tested]
-    table = pd.DataFrame(
-        {
-            "method": name,
-            "repeat": np.repeat([split.repeat for split in splits], sizes),
-            "fold": np.repeat([split.fold for split in splits], sizes),
-            "participant_id": people["participant_id"].astype(str).to_numpy(),
-            "label": cohort.labels[tested],
-            "score": np.concatenate([result.scores for result in results]),
-            "predicted": np.concatenate([result.predicted for result in results]),
-        }
-    )
-    if not (np.isfinite(table["score"]).all() and table["predicted"].isin([0, 1]).all()):
-        raise InputError(f"{name} gave a score that is not finite, or a class other than 0 and 1.")
-    return table.assign(site=people["site"].astype(str).to_numpy()) if cv == "site" else table
+def _null(true: pd.DataFrame, shuffled: list[pd.DataFrame]) -> dict[str, Any]:
+    """The metric that a permutation test uses, and its value on each shuffle."""
+    metric = "auc" if np.isfinite(estimates(true)["auc"]) else "balanced_accuracy"
+    # A shuffle that leaves no score counts as one that did as well.
+    scores = np.nan_to_num([estimates(table)[metric] for table in shuffled], nan=1.0)
+    return {"metric": metric, "scores": scores.tolist()}

@@ -1,7 +1,7 @@
 """The scikit-learn face of every neural network."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -11,12 +11,13 @@ import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.model_selection import ParameterGrid, StratifiedShuffleSplit
+from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from fcnlab.classifiers.labels import BinaryClassifier, encode_labels
+from fcnlab.classifiers.base import BinaryClassifier, encode_labels, validation_split
 from fcnlab.device import resolve_device
+from fcnlab.errors import InputError
 from fcnlab.gnn.graphs import as_tensor
 from fcnlab.gnn.network import Inputs, Network
 from fcnlab.gnn.trainer import Training, train
@@ -24,11 +25,6 @@ from fcnlab.gnn.trainer import Training, train
 PREDICTION_BATCH = 64
 #: A generous count of the bytes that training holds per entry of one person's matrix.
 BYTES_PER_ENTRY = 64
-
-
-def validation_split(seed: int) -> StratifiedShuffleSplit:
-    """The stratified fifth of a training fold on which every method stops and searches."""
-    return StratifiedShuffleSplit(1, test_size=0.2, random_state=seed)
 
 
 # A dataclass writes the constructor that scikit-learn asks for: one that only stores arguments.
@@ -59,6 +55,8 @@ class NeuralClassifier(BinaryClassifier):
     best_params_ : dict
     validation_accuracy_ : float
         That of the best epoch, and therefore optimistic.
+    cut_off_ : bool
+        Whether ``max_epochs`` ended the training while it was still improving.
     """
 
     hidden: int = 32
@@ -100,6 +98,11 @@ class NeuralClassifier(BinaryClassifier):
         scores = self.decision_function(matrices, **participants)
         return expit(np.column_stack([-scores, scores]))
 
+    def learned(self, matrices: Any) -> dict[str, Any]:
+        """The training's ``history`` and ``validation_accuracy``, and if it was ``cut_off``."""
+        names = ("history", "validation_accuracy", "cut_off")
+        return {name: getattr(self, f"{name}_") for name in names}
+
     def _apply(self, matrices: Any, method: str) -> list[Any]:
         """The results of one of the network's methods, batch by batch."""
         check_is_fitted(self, "network_")
@@ -115,44 +118,32 @@ class NeuralClassifier(BinaryClassifier):
         return model
 
     def _fit_folds(
-        self,
-        models: list[Self],
-        inputs: Inputs,
-        y: ArrayLike,
-        folds: Sequence[np.ndarray],
-        apply: Callable[..., Iterable[Any]] = map,
-    ) -> Iterator[Self]:
-        """Fit each model on its fold, and hand it out as soon as all its settings are trained."""
+        self, models: list[Self], inputs: Inputs, y: ArrayLike, folds: Sequence[np.ndarray]
+    ) -> list[Self]:
+        """Fit each model on its fold."""
         if fixed := set(self.grid or ()) & set(self.shared_parameters):
-            raise ValueError(f"grid cannot vary {sorted(fixed)}; use GridSearchCV for that.")
+            raise InputError(f"grid cannot vary {sorted(fixed)}; use GridSearchCV for that.")
         if self.max_epochs < 1:
-            raise ValueError(f"max_epochs must be at least 1, got {self.max_epochs}.")
+            raise InputError(f"max_epochs must be at least 1, got {self.max_epochs}.")
         classes, labels = encode_labels(y, len(inputs[0]), fewest=3)
         device = resolve_device(self.device)
         inputs = [tensor.to(device) for tensor in inputs]
         targets = torch.as_tensor(labels, device=device)
         settings = list(ParameterGrid(dict(self.grid or {})))
-
-        def train_stack(stack: list[Training]) -> list[Training]:
-            torch.manual_seed(self.seed)
-            for member in stack:
-                member.network.to(device)
-            train(stack, inputs, targets, self.batch_size)
-            return stack
-
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
             runs = [[self._training(each, fold, labels) for each in settings] for fold in folds]
-            stacks = self._stacks([run for fold in runs for run in fold], device)
-            arriving, trained = iter(apply(train_stack, stacks)), set[Training]()
-            for model, candidates in zip(models, runs, strict=True):
-                while not trained.issuperset(candidates):
-                    trained.update(next(arriving))
-                best = max(candidates, key=Training.merit)
-                model.classes_, model.n_regions_ = classes, self.n_regions_
-                model.best_params_ = settings[candidates.index(best)]
-                model.network_, model.history_ = best.network.cpu(), pd.DataFrame(best.history)
-                model.validation_accuracy_ = best.merit()[0]
-                yield model
+            for stack in self._stacks([run for fold in runs for run in fold], device):
+                torch.manual_seed(self.seed)
+                for member in stack:
+                    member.network.to(device)
+                train(stack, inputs, targets, self.batch_size)
+        for model, candidates in zip(models, runs, strict=True):
+            best = max(candidates, key=Training.merit)
+            model.classes_, model.n_regions_ = classes, self.n_regions_
+            model.best_params_ = settings[candidates.index(best)]
+            model.network_, model.history_ = best.network.cpu(), pd.DataFrame(best.history)
+            model.validation_accuracy_, model.cut_off_ = best.merit()[0], not best.stalled
+        return models
 
     def _training(self, setting: dict[str, Any], fold: np.ndarray, labels: np.ndarray) -> Training:
         variant = copy(self).set_params(**setting)

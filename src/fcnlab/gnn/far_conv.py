@@ -57,7 +57,7 @@ class FARConv(nn.Module):
             messages = region_messages(features, kernels.view(-1, *self.shared.shape))
         if not self.average:
             return torch.baddbmm(messages, edges, messages).relu_()
-        neighbours = edges.sign()
+        neighbours = edges.sign().abs_()
         degree = (
             neighbours.sum(2, keepdim=True) if present is None else neighbours @ present[..., None]
         )

@@ -1,15 +1,18 @@
 """HF-BrainGNN as a scikit-learn classifier."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from fcnlab.classifiers.plan import Fold, FoldResult, Plan, known_labels, take
 from fcnlab.data import Atlas, load_atlas
+from fcnlab.device import resolve_device
 from fcnlab.gnn.affinity import edge_gate, network_memberships, regional_affinity
 from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.graphs import DENSITY, adjacency, as_tensor, from_pyg
@@ -36,6 +39,20 @@ class Explanation(NamedTuple):
     difference: np.ndarray
 
 
+class StackPlan(Plan):
+    """All folds through ``fit_folds``."""
+
+    together = True
+
+    def run(self, data: Any, people: pd.DataFrame, folds: Sequence[Fold]) -> list[FoldResult]:
+        labels = known_labels(folds, len(data))
+        models = self.estimator.fit_folds(data, labels, [fold.train for fold in folds])
+        return [
+            self.score(model, take(data, fold.train), take(data, fold.test), people, fold)
+            for model, fold in zip(models, folds, strict=True)
+        ]
+
+
 @dataclass(repr=False, eq=False)
 class HFBrainGNNClassifier(NeuralClassifier):
     r"""HF-BrainGNN, by default as published.
@@ -52,6 +69,8 @@ class HFBrainGNNClassifier(NeuralClassifier):
         The weights of the focus separation and consistency losses (Eq. 20).
     density : float
         The share of edges kept; 0 removes message passing.
+    weighted : bool
+        Weigh each edge by its signed correlation, as section 3.4 has it, and not by one.
     region_kernels : bool
         False is the paper's Standard-Conv: one kernel and no gate.
     differential : bool
@@ -73,6 +92,7 @@ class HFBrainGNNClassifier(NeuralClassifier):
     lam1: float = 0.1
     lam2: float = 0.1
     density: float = DENSITY
+    weighted: bool = False
     region_kernels: bool = True
     differential: bool = True
     integrate: bool = True
@@ -83,27 +103,23 @@ class HFBrainGNNClassifier(NeuralClassifier):
 
     shared_parameters: ClassVar[tuple[str, ...]] = (
         *NeuralClassifier.shared_parameters,
-        *("atlas", "density", "region_kernels", "standardise_gate"),
+        *("atlas", "density", "weighted", "region_kernels", "standardise_gate"),
         *("average_neighbours", "differential"),
     )
 
     def fit_folds(self, matrices: Any, y: ArrayLike, folds: Sequence[np.ndarray]) -> list[Self]:
         """A clone fitted on each set of people. On a GPU they train as one stacked model."""
-        return list(self.iter_folds(matrices, y, folds))
-
-    def iter_folds(
-        self,
-        matrices: Any,
-        y: ArrayLike,
-        folds: Sequence[np.ndarray],
-        apply: Callable[..., Iterable[Any]] = map,
-    ) -> Iterator[Self]:
-        """The models of :meth:`fit_folds`, each as soon as it is ready.
-
-        ``apply`` may be a thread pool's ``map``, since each training has its own random numbers.
-        """
         models = [clone(self) for _ in folds]
-        return self._fit_folds(models, self._read(matrices, None), y, folds, apply)
+        return self._fit_folds(models, self._read(matrices, None), y, folds)
+
+    def plan(self, leave_one_out: bool) -> Plan:
+        """On a GPU, all folds train together."""
+        on_gpu = resolve_device(self.device).type == "cuda"
+        return (StackPlan if on_gpu else Plan)(self, leave_one_out)
+
+    def learned(self, matrices: Any) -> dict[str, Any]:
+        """Also the ``explanation`` of these people."""
+        return super().learned(matrices) | {"explanation": self.explain(matrices)}
 
     def explain(self, matrices: Any) -> Explanation:
         """The focus scores and selections for these people. Takes no label."""
@@ -124,6 +140,8 @@ class HFBrainGNNClassifier(NeuralClassifier):
         features = as_tensor(matrices, self.n_regions_)
         if edges is None:
             edges = adjacency(features, self.density)
+        if self.weighted:
+            edges *= features
         if self.region_kernels:
             edges *= torch.from_numpy(edge_gate(affinity, self.standardise_gate)).float()
         return features, edges

@@ -5,12 +5,13 @@ from typing import Any, Self
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from fcnlab.data import check_scans
 from fcnlab.gnn.graphs import adjacency
-from fcnlab.networks import Correlation, NetworkGrid
+from fcnlab.networks import Correlation
 from fcnlab.networks.correlation import Series
+from fcnlab.networks.high_order import paper_estimator
 
 
 class HighOrderGraphs(TransformerMixin, BaseEstimator):
@@ -31,16 +32,15 @@ class HighOrderGraphs(TransformerMixin, BaseEstimator):
 
     def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
         """Find the shared topology. Labels are ignored."""
-        networks = NetworkGrid(encoding="embedding", device=self.device)
-        self.networks_ = networks.fit(series)
+        scans = check_scans(series, "series")
+        self.networks_ = paper_estimator(len(scans), scans[0].shape[1], self.device).fit(scans)
         return self
 
     def transform(self, series: Series) -> list[Any]:
         """One ``torch_geometric.data.Data`` per person."""
         from torch_geometric.data import Data
 
-        kept = np.ix_(self.regions, self.regions)
-        networks = [squareform(edges)[kept] for edges in self.networks_.transform(series)[:, 0]]
-        graphs = adjacency(torch.from_numpy(np.array(networks)))
+        networks = self.networks_.transform(series)[:, self.regions][..., self.regions]
+        graphs = adjacency(torch.from_numpy(networks))
         features = torch.from_numpy(Correlation(self.regions).transform(series)).float()
         return [Data(x, graph.nonzero().T) for x, graph in zip(features, graphs, strict=True)]

@@ -49,10 +49,14 @@ class Training:
             self.best_state = {name: v.clone() for name, v in self.network.state_dict().items()}
 
     @property
+    def stalled(self) -> bool:
+        """Whether the patience has run out."""
+        return len(self.history) - self.best_epoch > self.patience
+
+    @property
     def finished(self) -> bool:
         """Whether the epochs or the patience have run out."""
-        epochs = len(self.history)
-        return epochs >= self.max_epochs or epochs - self.best_epoch > self.patience
+        return len(self.history) >= self.max_epochs or self.stalled
 
 
 def train(stack: list[Training], inputs: Inputs, labels: Tensor, batch_size: int | None) -> None:

@@ -7,7 +7,6 @@ import torch
 from sklearn.exceptions import ConvergenceWarning
 from torch import Tensor
 
-from fcnlab.device import people_per_chunk
 from fcnlab.networks.penalties import GroupL21
 
 TOL = 2e-3
@@ -47,7 +46,7 @@ def solve_path(
         Column :math:`i` predicts region :math:`i`.
     """
     weights = grams.new_empty((len(penalties), *grams.shape), dtype=torch.float32)
-    chunk = len(grams) if penalties[0].couples_people else people_per_chunk(grams)
+    chunk = len(grams) if penalties[0].couples_people else _people_per_chunk(grams)
     converged = True
     for start in range(0, len(grams), chunk):
         people = slice(start, start + chunk)
@@ -111,6 +110,12 @@ def _iterate(state: Tensor, spectrum: Spectrum, penalty: GroupL21, tol: float, s
     if current is not state:
         state[active] = current
     return bool(done.all())
+
+
+def _people_per_chunk(grams: Tensor) -> int:
+    """How many people to work on together: what fits the CPU's cache, or keeps a GPU busy."""
+    budget = 2**28 if grams.is_cuda else 2**20
+    return max(1, budget // (4 * grams.shape[-1] ** 2))
 
 
 def _diagonal(matrices: Tensor) -> Tensor:

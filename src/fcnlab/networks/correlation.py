@@ -1,19 +1,18 @@
 """Pearson correlation networks (Ho-FCN_Tops Eqs. 1-3), and the edge vectors of any network."""
 
 from collections.abc import Iterable
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from torch import Tensor
 
 from fcnlab.data import CorrelationMatrix, check_scans, flat_regions
-from fcnlab.device import resolve_device
+from fcnlab.memory import copies_that_fit
 
 Series = Iterable[np.ndarray]
+Matrices = TypeVar("Matrices", bound=Any)
 
 
 def unit_signals(scan: np.ndarray) -> np.ndarray:
@@ -29,6 +28,7 @@ def correlations(series: Series, regions: int | None = None) -> np.ndarray:
     """
     scans = check_scans(series, "series", regions)
     size = scans[0].shape[1]
+    copies_that_fit("Correlation", 8 * size**2, len(scans), size)
     matrices = np.empty((len(scans), size, size))
     for matrix, scan in zip(matrices, scans, strict=True):
         if isinstance(scan, CorrelationMatrix):
@@ -40,14 +40,11 @@ def correlations(series: Series, regions: int | None = None) -> np.ndarray:
     return matrices
 
 
-def gram_matrices(series: Series, device: str, regions: int | None = None) -> Tensor:
-    """The correlations as the solver takes them."""
-    return torch.as_tensor(correlations(series, regions), device=resolve_device(device))
-
-
-def symmetrise(weights: Tensor) -> Tensor:
-    r""":math:`(W + W^\top) / 2` over the last two axes."""
-    return (weights + weights.mT).div_(2)
+def symmetrise(weights: Matrices) -> Matrices:
+    r""":math:`(W + W^\top) / 2` over the last two axes, of an array or a tensor."""
+    total = weights + weights.mT
+    total /= 2
+    return total
 
 
 def to_edges(networks: np.ndarray) -> np.ndarray:
@@ -57,24 +54,15 @@ def to_edges(networks: np.ndarray) -> np.ndarray:
     return networks.reshape(*networks.shape[:-2], -1).take(upper, axis=-1)
 
 
-def keep_strongest(networks: Tensor, share: float) -> Tensor:
-    """Zero all but each network's strongest ``share`` of edges by magnitude; ties go by index.
-
-    The diagonal becomes zero. Shape (people, regions, regions).
-    """
-    size = networks.shape[-1]
-    rows, columns = torch.triu_indices(size, size, 1, device=networks.device)
-    edges = networks[:, rows, columns]
-    order = edges.abs().argsort(dim=1, descending=True, stable=True)
-    kept = torch.zeros_like(networks)
-    kept[:, rows, columns] = edges.scatter(1, order[:, round(share * len(rows)) :], 0)
-    return kept + kept.mT
-
-
 class StatelessTransformer(TransformerMixin, BaseEstimator):
     """A transformer that treats each person alone, and so has nothing to learn."""
 
     _takes: ClassVar[Literal["series", "matrices"]] = "series"
+
+    @property
+    def per_person(self) -> bool:
+        """A person's output depends on nobody else, so one pass can serve every fold."""
+        return True
 
     def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
         """Only validate the input."""
@@ -98,6 +86,10 @@ class Correlation(StatelessTransformer):
 
     def __init__(self, regions: np.ndarray | None = None) -> None:
         self.regions = regions
+
+    def bytes_per_person(self, regions: int) -> int:
+        """The matrices, and the copies that a classifier makes of them."""
+        return 4 * 8 * regions**2
 
     def transform(self, series: Series) -> np.ndarray:
         """Time series to matrices of shape (people, regions, regions)."""

@@ -3,8 +3,16 @@
 import torch
 from torch import Tensor
 
+from fcnlab.errors import InputError
+
 #: Eigenvalues closer than this are one repeated eigenvalue.
 TIE = 1e-9
+PAPER_EMBEDDING_SHARE = 80 / 116
+
+
+def embedding_size(regions: int, share: float = PAPER_EMBEDDING_SHARE) -> int:
+    """A share of the regions, by default the paper's 80 of 116."""
+    return min(max(round(share * regions), 1), regions - 1)
 
 
 def cope_spectrum(networks: Tensor) -> tuple[Tensor, Tensor]:
@@ -16,7 +24,7 @@ def cope_spectrum(networks: Tensor) -> tuple[Tensor, Tensor]:
 def check_embedding_size(n_components: int, regions: int) -> None:
     """With as many dimensions as regions, every high-order network would be empty."""
     if not 0 < n_components < regions:
-        raise ValueError(
+        raise InputError(
             f"n_components must be between 1 and {regions - 1} for {regions} regions, "
             f"got {n_components}."
         )

@@ -1,6 +1,6 @@
 """The six network estimators of Ho-FCN_Tops' Table 2, each over a grid of settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Literal, Self
 
@@ -11,33 +11,27 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
-from torch import Tensor
 
-from fcnlab.networks.admm import solve_path
-from fcnlab.networks.correlation import Series, gram_matrices, keep_strongest, symmetrise, to_edges
-from fcnlab.networks.embedding import embedding_gram, profile_gram
-from fcnlab.networks.penalties import FixedTopology, GroupL21
+from fcnlab.data import check_scans
+from fcnlab.errors import InputError
+from fcnlab.memory import copies_that_fit
+from fcnlab.networks.correlation import Series, correlations, symmetrise, to_edges
+from fcnlab.networks.embedding import PAPER_EMBEDDING_SHARE, embedding_size
+from fcnlab.networks.group_sparse import GroupSparseRepresentation, fit_topologies, group_lambda
+from fcnlab.networks.high_order import high_order_networks
 from fcnlab.networks.sparse import sparse_weights
+from fcnlab.networks.threshold import keep_strongest
 from fcnlab.progress import progress
 
-PAPER_PEOPLE = 137
-PAPER_EMBEDDING_SHARE = 80 / 116
-
-
-def group_lambda(lam: float, n_people: int) -> float:
-    """The group lambda that acts on ``n_people`` as ``lam`` does on the paper's 137."""
-    return lam * (n_people / PAPER_PEOPLE) ** 0.5
-
-
-def embedding_size(regions: int, share: float = PAPER_EMBEDDING_SHARE) -> int:
-    """A share of the regions, by default the paper's 80 of 116."""
-    return min(max(round(share * regions), 1), regions - 1)
+#: People whose high-order networks are held whole at one time.
+CHUNK = 64
 
 
 class NetworkGrid(TransformerMixin, BaseEstimator):
     """A low-order network, optionally re-encoded and passed through SR, for many settings.
 
-    With ``encoding="embedding"``, the defaults are Ho-FCN_Tops at its paper's best setting.
+    With ``encoding="embedding"``, the defaults are Ho-FCN_Tops at its paper's best setting, and
+    each setting is one :class:`HoFCNTops`.
 
     Parameters
     ----------
@@ -53,6 +47,11 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
     embedding_share : float
         The embedding's size as a share of the regions.
     device : {"auto", "cpu", "cuda"}
+    n_components : int, optional
+        The embedding's size, in place of the share.
+    relative : bool
+        Read every lambda as a share of the value that would leave a region unconnected, as
+        BrainNetClass does.
     """
 
     def __init__(
@@ -63,6 +62,8 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
         second: Sequence[float] = (2**-5,),
         embedding_share: float = PAPER_EMBEDDING_SHARE,
         device: str = "auto",
+        n_components: int | None = None,
+        relative: bool = False,
     ) -> None:
         self.low_order = low_order
         self.first = first
@@ -70,6 +71,8 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
         self.second = second
         self.embedding_share = embedding_share
         self.device = device
+        self.n_components = n_components
+        self.relative = relative
 
     @property
     def settings(self) -> pd.DataFrame:
@@ -78,69 +81,89 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
             return pd.DataFrame({"first": self.first})
         return pd.DataFrame(product(self.first, self.second), columns=["first", "second"])
 
-    def output_bytes(self, people: int, regions: int) -> int:
-        """The memory that this many people's edges take."""
-        return 4 * people * len(self.settings) * regions * (regions - 1) // 2
+    @property
+    def per_person(self) -> bool:
+        """Whether a person's networks depend on nobody else."""
+        return self.low_order != "group"
+
+    @property
+    def cpu_only(self) -> bool:
+        """Only the group penalty and the encodings run on a GPU."""
+        return self.per_person and self.encoding is None
+
+    def bytes_per_person(self, regions: int) -> int:
+        """Every setting's edges and a fold's copy, the low-order networks, and the solver's."""
+        return 4 * regions**2 * (len(self.settings) + 2 * len(self.first) + 14)
 
     def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
         """Find the shared topologies, if there are any. Labels are ignored."""
-        if self.low_order == "group":
-            self._fit_group(gram_matrices(series, self.device))
+        if not self.per_person:
+            self._fit_group(self._checked(series))
         return self
 
     def fit_transform(self, series: Series, y: ArrayLike | None = None) -> np.ndarray:
         """Fit, and return these people's edges: (people, settings, edges)."""
-        if self.low_order != "group":
+        if self.per_person:
             return self.transform(series)
-        return self._edges(self._fit_group(gram_matrices(series, self.device)))
+        scans = self._checked(series)
+        return self._edges(self._fit_group(scans), scans)
 
     def transform(self, series: Series) -> np.ndarray:
         """Anyone's edges: (people, settings, edges)."""
-        if self.low_order == "group":
+        scans = self._checked(series)
+        if not self.per_person:
             check_is_fitted(self)
-            grams = gram_matrices(series, self.device, self.group_norms_.shape[-1])
-            norms = torch.tensor(self.group_norms_, device=grams.device)
-            penalties = [
-                FixedTopology(group_lambda(lam, self.n_people_), self.n_people_, topology)
-                for lam, topology in zip(self.first, norms, strict=True)
-            ]
-            return self._edges(solve_path(grams, penalties))
-        grams = gram_matrices(series, self.device)
+            return self._edges((model.transform(scans) for model in self.topologies_), scans)
+        grams = torch.from_numpy(correlations(scans))
         if self.low_order == "sparse":
-            return self._edges(sparse_weights(grams, self.first))
-        if self.low_order == "correlation":
-            grams = grams.float()
-            return self._edges(torch.stack([keep_strongest(grams, 1 - cut) for cut in self.first]))
-        raise ValueError(f"Unknown low_order {self.low_order!r}.")
+            low_order = map(symmetrise, sparse_weights(grams, self.first, relative=self.relative))
+            return self._edges((networks.numpy() for networks in low_order), scans)
+        thinned = (keep_strongest(grams.float(), 1 - cut).numpy() for cut in self.first)
+        return self._edges(thinned, scans)
 
-    def _fit_group(self, grams: Tensor) -> Tensor:
-        self.n_people_ = people = len(grams)
-        penalties = [GroupL21(group_lambda(lam, people), people) for lam in self.first]
-        weights = solve_path(grams, penalties)
-        self.group_norms_ = np.array([w.square().sum(dim=0).sqrt().cpu().numpy() for w in weights])
-        return weights
+    def _checked(self, series: Series) -> list[np.ndarray]:
+        if self.low_order not in ("correlation", "sparse", "group"):
+            raise InputError(f"Unknown low_order {self.low_order!r}.")
+        if self.encoding not in (None, "profiles", "embedding"):
+            raise InputError(f"Unknown encoding {self.encoding!r}.")
+        if self.low_order == "correlation" and not all(0 <= cut <= 1 for cut in self.first):
+            raise InputError(f"A threshold is a share from 0 to 1, got {self.first}.")
+        scans = check_scans(series, "series")
+        regions = scans[0].shape[1]
+        copies_that_fit("This grid", self.bytes_per_person(regions), len(scans), regions)
+        return scans
 
-    def _edges(self, low_order: Tensor) -> np.ndarray:
-        _, people, _, regions = low_order.shape
-        n_second = 1 if self.encoding is None else len(self.second)
-        shape = len(low_order), n_second, people, regions * (regions - 1) // 2
-        edges = np.empty(shape, dtype=np.float32)
-        for block, weights in zip(edges, progress(low_order, "networks"), strict=True):
-            for target, final in zip(block, self._final(symmetrise(weights)), strict=True):
-                target[:] = to_edges(symmetrise(final).cpu().numpy())
-        return edges.reshape(-1, *shape[2:]).swapaxes(0, 1)
+    def _fit_group(self, scans: list[np.ndarray]) -> np.ndarray:
+        lams = self.first if self.relative else [group_lambda(x, len(scans)) for x in self.first]
+        self.topologies_ = [
+            GroupSparseRepresentation(lam, device=self.device, relative=self.relative)
+            for lam in lams
+        ]
+        return fit_topologies(self.topologies_, scans)
 
-    def _final(self, networks: Tensor) -> Tensor:
+    def _edges(self, low_order: Iterable[np.ndarray], scans: list[np.ndarray]) -> np.ndarray:
+        people, regions = len(scans), scans[0].shape[1]
+        # A setting's edges lie together in memory, since a classifier reads one at a time.
+        edges = np.empty((len(self.settings), people, regions * (regions - 1) // 2), np.float32)
+        blocks = np.split(edges, len(self.first))
+        for block, networks in zip(progress(blocks, "networks"), low_order, strict=True):
+            for start in range(0, people, CHUNK):
+                part = slice(start, start + CHUNK)
+                block[:, part] = to_edges(self._final(networks[part]))
+        return edges.swapaxes(0, 1)
+
+    def _final(self, networks: np.ndarray) -> np.ndarray:
         if self.encoding is None:
             return networks[None]
-        if self.encoding == "profiles":
-            return sparse_weights(profile_gram(networks), self.second)
-        if self.encoding == "embedding":
+        size = self.n_components
+        if size is None:
             size = embedding_size(networks.shape[-1], self.embedding_share)
-            return sparse_weights(embedding_gram(networks, size), self.second)
-        raise ValueError(f"Unknown encoding {self.encoding!r}.")
+        encoded = size if self.encoding == "embedding" else None
+        return high_order_networks(
+            networks, encoded, self.second, self.device, relative=self.relative
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.requires_fit = self.low_order == "group"
+        tags.requires_fit = not self.per_person
         return tags

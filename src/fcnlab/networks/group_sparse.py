@@ -6,13 +6,21 @@ from typing import Self
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
+from fcnlab.device import resolve_device
 from fcnlab.networks.admm import MAX_ITER, TOL, solve_path
-from fcnlab.networks.correlation import Series, gram_matrices, symmetrise
+from fcnlab.networks.correlation import Series, correlations, symmetrise
 from fcnlab.networks.penalties import FixedTopology, GroupL21
+
+PAPER_PEOPLE = 137
+
+
+def group_lambda(lam: float, n_people: int) -> float:
+    """The group lambda that acts on ``n_people`` as ``lam`` does on the paper's 137."""
+    return lam * (n_people / PAPER_PEOPLE) ** 0.5
 
 
 class GroupSparseRepresentation(TransformerMixin, BaseEstimator):
@@ -32,21 +40,31 @@ class GroupSparseRepresentation(TransformerMixin, BaseEstimator):
     tol, max_iter
         See :func:`solve_path`.
     device : {"auto", "cpu", "cuda"}
+    relative : bool
+        Read ``lam`` as a share of the value that would leave each region unconnected.
 
     Attributes
     ----------
     group_norms_ : ndarray, shape (regions, regions)
         :math:`g`; zero where nobody has the edge.
     n_people_ : int
+    scale_ : ndarray, shape (regions,)
+        What multiplies each region's ``lam``: one, unless it is relative.
     """
 
     def __init__(
-        self, lam: float = 2**-1, tol: float = TOL, max_iter: int = MAX_ITER, device: str = "auto"
+        self,
+        lam: float = 2**-1,
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
+        device: str = "auto",
+        relative: bool = False,
     ) -> None:
         self.lam = lam
         self.tol = tol
         self.max_iter = max_iter
         self.device = device
+        self.relative = relative
 
     def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
         """Find the shared topology. Labels are ignored."""
@@ -55,24 +73,39 @@ class GroupSparseRepresentation(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, series: Series, y: ArrayLike | None = None) -> np.ndarray:
         """Fit, and return these people's networks: (people, regions, regions)."""
-        weights = self._weights(series, [self.lam])[0]
-        self.group_norms_ = weights.square().sum(dim=0).sqrt().cpu().numpy()
-        self.n_people_ = len(weights)
-        return symmetrise(weights).cpu().numpy()
+        return fit_topologies([self], series)[0]
 
     def transform(self, series: Series) -> np.ndarray:
         """Anyone's networks on the fitted topology: (people, regions, regions)."""
         check_is_fitted(self)
-        grams = gram_matrices(series, self.device, len(self.group_norms_))
-        norms = torch.tensor(self.group_norms_, device=grams.device)
-        penalty = FixedTopology(self.lam, self.n_people_, norms)
+        grams = self._grams(series, len(self.group_norms_))
+        norms, scale = (
+            torch.tensor(array, device=grams.device) for array in (self.group_norms_, self.scale_)
+        )
+        penalty = FixedTopology(self.lam, self.n_people_, norms, scale=scale)
         return symmetrise(solve_path(grams, [penalty], self.tol, self.max_iter)[0]).cpu().numpy()
 
     def path(self, series: Series, lams: Iterable[float]) -> np.ndarray:
         """A group fit on these people for each lambda: (lambdas, people, regions, regions)."""
-        return symmetrise(self._weights(series, lams)).cpu().numpy()
+        return fit_topologies([clone(self).set_params(lam=lam) for lam in lams], series)
 
-    def _weights(self, series: Series, lams: Iterable[float]) -> Tensor:
-        grams = gram_matrices(series, self.device)
-        penalties = [GroupL21(lam, len(grams)) for lam in lams]
-        return solve_path(grams, penalties, self.tol, self.max_iter)
+    def _grams(self, series: Series, regions: int | None = None) -> Tensor:
+        return torch.as_tensor(correlations(series, regions), device=resolve_device(self.device))
+
+
+def fit_topologies(models: list[GroupSparseRepresentation], series: Series) -> np.ndarray:
+    """Fit models that differ only in ``lam``, each starting from its neighbour's solution.
+
+    Returns these people's networks: (models, people, regions, regions).
+    """
+    first = models[0]
+    grams = first._grams(series)
+    pull = torch.linalg.vector_norm(grams, dim=0).fill_diagonal_(0).amax(dim=0).float()
+    scale = pull.where(pull > 0, 1) if first.relative else torch.ones_like(pull)
+    penalties = [GroupL21(model.lam, len(grams), scale=scale) for model in models]
+    path = solve_path(grams, penalties, first.tol, first.max_iter)
+    for model, weights in zip(models, path, strict=True):
+        model.group_norms_ = weights.square().sum(dim=0).sqrt().cpu().numpy()
+        model.n_people_, model.scale_ = len(grams), scale.cpu().numpy()
+        weights.copy_(symmetrise(weights))
+    return path.cpu().numpy()

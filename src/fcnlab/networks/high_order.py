@@ -1,6 +1,7 @@
 """Ho-FCN_Tops: shared topology, then the embedding, then sparse representation."""
 
-from typing import Self
+from collections.abc import Iterable
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,9 +12,32 @@ from sklearn.utils.validation import check_is_fitted
 from fcnlab.device import resolve_device
 from fcnlab.networks.admm import MAX_ITER, TOL
 from fcnlab.networks.correlation import Series, symmetrise
-from fcnlab.networks.embedding import check_embedding_size, embedding_gram
-from fcnlab.networks.group_sparse import GroupSparseRepresentation
+from fcnlab.networks.embedding import (
+    check_embedding_size,
+    embedding_gram,
+    embedding_size,
+    profile_gram,
+)
+from fcnlab.networks.group_sparse import GroupSparseRepresentation, group_lambda
 from fcnlab.networks.sparse import sparse_weights
+
+
+def high_order_networks(
+    low_order: np.ndarray,
+    n_components: int | None,
+    lams: Iterable[float],
+    device: str,
+    **solver: Any,
+) -> np.ndarray:
+    """The second SR (Eq. 10), on each region's embedding or, without a size, on its profile.
+
+    Takes (people, regions, regions), and returns (lambdas, people, regions, regions).
+    """
+    networks = torch.as_tensor(low_order, device=resolve_device(device))
+    grams = (
+        profile_gram(networks) if n_components is None else embedding_gram(networks, n_components)
+    )
+    return symmetrise(sparse_weights(grams, lams, **solver)).numpy()
 
 
 class HoFCNTops(TransformerMixin, BaseEstimator):
@@ -57,15 +81,31 @@ class HoFCNTops(TransformerMixin, BaseEstimator):
 
     def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
         """Find the shared topology. Labels are ignored."""
-        low_order = GroupSparseRepresentation(self.lam1, self.tol, self.max_iter, self.device)
-        self.low_order_ = low_order.fit(series)
-        check_embedding_size(self.n_components, len(low_order.group_norms_))
+        self._fit_low_order(series)
         return self
+
+    def fit_transform(self, series: Series, y: ArrayLike | None = None) -> np.ndarray:
+        """Fit, and return these people's high-order networks: (people, regions, regions)."""
+        return self._high_order(self._fit_low_order(series))
 
     def transform(self, series: Series) -> np.ndarray:
         """Anyone's high-order networks: (people, regions, regions)."""
         check_is_fitted(self)
-        low = torch.as_tensor(self.low_order_.transform(series), device=resolve_device(self.device))
-        grams = embedding_gram(low, self.n_components)
-        weights = sparse_weights(grams, [self.lam2], self.tol, self.max_iter)
-        return symmetrise(weights[0]).cpu().numpy()
+        return self._high_order(self.low_order_.transform(series))
+
+    def _fit_low_order(self, series: Series) -> np.ndarray:
+        self.low_order_ = GroupSparseRepresentation(self.lam1, self.tol, self.max_iter, self.device)
+        networks = self.low_order_.fit_transform(series)
+        check_embedding_size(self.n_components, networks.shape[-1])
+        return networks
+
+    def _high_order(self, low_order: np.ndarray) -> np.ndarray:
+        solver = {"tol": self.tol, "max_iter": self.max_iter}
+        lams = [self.lam2]
+        return high_order_networks(low_order, self.n_components, lams, self.device, **solver)[0]
+
+
+def paper_estimator(people: int, regions: int, device: str = "auto") -> HoFCNTops:
+    """The paper's best setting, scaled to this many people and regions."""
+    lam1 = group_lambda(2**-1, people)
+    return HoFCNTops(lam1, n_components=embedding_size(regions), device=device)

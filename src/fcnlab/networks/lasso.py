@@ -20,7 +20,9 @@ NEVER = 1e300
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
-def lasso_paths(grams: np.ndarray, lams: Iterable[float], tol: float, max_iter: int) -> np.ndarray:
+def lasso_paths(
+    grams: np.ndarray, lams: Iterable[float], tol: float, max_iter: int, relative: bool = False
+) -> np.ndarray:
     r"""Minimise :math:`\frac12 \|X - XW\|_F^2 + \lambda \|W\|_1` with a zero diagonal.
 
     As :math:`\lambda` falls, a column of :math:`W` moves along straight lines, and turns only
@@ -35,6 +37,8 @@ def lasso_paths(grams: np.ndarray, lams: Iterable[float], tol: float, max_iter: 
         One warning is given if a gradient exceeds :math:`\lambda` by more than this share.
     max_iter : int
         Turns per region.
+    relative : bool
+        Read each :math:`\lambda` as a share of the one that would leave the region unconnected.
 
     Returns
     -------
@@ -42,11 +46,12 @@ def lasso_paths(grams: np.ndarray, lams: Iterable[float], tol: float, max_iter: 
         Column :math:`i` predicts region :math:`i`.
     """
     strengths = np.array([check_lambda(lam) for lam in lams], float)
+    order = np.argsort(-strengths)
     weights = np.zeros((len(grams), len(strengths), *grams.shape[1:]), np.float32)
 
     def solve(person: int) -> float:
         gram = np.ascontiguousarray(grams[person], float)
-        return _solve(gram, strengths, np.argsort(-strengths), max_iter, weights[person])
+        return _solve(gram, strengths, relative, order, max_iter, weights[person])
 
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         excess = max(pool.map(solve, range(len(grams))))
@@ -62,7 +67,12 @@ def lasso_paths(grams: np.ndarray, lams: Iterable[float], tol: float, max_iter: 
 
 @_compiled
 def _solve(
-    gram: np.ndarray, lams: np.ndarray, order: np.ndarray, max_iter: int, out: np.ndarray
+    gram: np.ndarray,
+    strengths: np.ndarray,
+    relative: bool,
+    order: np.ndarray,
+    max_iter: int,
+    out: np.ndarray,
 ) -> float:
     """Write each region's weights as a row of ``out``; return the gradients' worst excess."""
     size = len(gram)
@@ -72,10 +82,11 @@ def _solve(
     state, velocity, signs, waiting, scratch = work[0], work[1], work[2], work[3], work[4]
     for target in range(size):
         work[:] = 0
-        level, chosen, turns = lams[order[0]], 0, 0
+        level, chosen, turns = 0.0, 0, 0
         for j in range(size):
             state[j] = gram[target, j] * (j != target)
             level = max(level, abs(state[j]))
+        lams = strengths * (level if relative and level else 1.0)
         waiting[target] = NEVER
         for index in order:
             while level > lams[index] and turns < max_iter:

@@ -1,6 +1,6 @@
 """The two penalties of the shared topology: the group's, and that for one more person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import torch
@@ -18,19 +18,21 @@ def check_lambda(lam: float) -> float:
 
 @dataclass
 class GroupL21:
-    r""":math:`\lambda \sum_{ij} \|(w^1_{ij}, \dots, w^n_{ij})\|_2`: everyone shares the zeros."""
+    r""":math:`\lambda \sum_{ij} \|(w^1_{ij}, \dots, w^n_{ij})\|_2`: everyone shares the zeros.
+
+    ``scale``, of shape (regions,), multiplies the :math:`\lambda` of each predicted region.
+    """
 
     lam: float
     n_people: int
+    scale: Tensor | float = field(default=1.0, kw_only=True)
     couples_people: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        check_lambda(self.lam)
-
-    @property
-    def rho(self) -> float:
-        """ADMM's step parameter. It sets the speed, never the solution."""
-        return 15 * self.lam / (self.n_people + 10) ** 0.5
+        typical = check_lambda(self.lam) * (float(torch.as_tensor(self.scale).mean()) or 1)
+        #: ADMM's step parameter. It sets the speed, never the solution.
+        self.rho = 15 * typical / (self.n_people + 10) ** 0.5
+        self.threshold = self.lam * self.scale / self.rho
 
     def prox(self, values: Tensor, out: Tensor) -> Tensor:
         r"""Write :math:`\arg\min_Z \mathrm{penalty}(Z) + \frac\rho2 \|Z - V\|^2` to ``out``.
@@ -38,7 +40,7 @@ class GroupL21:
         Both have shape (people, regions, regions).
         """
         norms = torch.mul(values, values, out=out).sum(dim=0).sqrt_()
-        return torch.mul(values, (1 - self.lam / self.rho / norms).clamp_(min=0), out=out)
+        return torch.mul(values, (1 - self.threshold / norms).clamp_(min=0), out=out)
 
 
 @dataclass
@@ -54,7 +56,7 @@ class FixedTopology(GroupL21):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.shrinkage = self.group_norms / (self.group_norms + self.lam / self.rho)
+        self.shrinkage = self.group_norms / (self.group_norms + self.threshold)
 
     def prox(self, values: Tensor, out: Tensor) -> Tensor:
         return torch.mul(values, self.shrinkage, out=out)

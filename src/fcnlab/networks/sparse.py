@@ -12,12 +12,16 @@ from fcnlab.networks.lasso import lasso_paths
 
 
 def sparse_weights(
-    grams: Tensor, lams: Iterable[float], tol: float = TOL, max_iter: int = MAX_ITER
+    grams: Tensor,
+    lams: Iterable[float],
+    tol: float = TOL,
+    max_iter: int = MAX_ITER,
+    relative: bool = False,
 ) -> Tensor:
     """Eq. 5 or 10 for each lambda, unsymmetrised: (lambdas, people, regions, regions)."""
     # The paper's loss has no 1/2 and the solver's has one.
-    halves = [lam / 2 for lam in lams]
-    return torch.from_numpy(lasso_paths(grams.cpu().numpy(), halves, tol, max_iter))
+    strengths = [lam if relative else lam / 2 for lam in lams]
+    return torch.from_numpy(lasso_paths(grams.cpu().numpy(), strengths, tol, max_iter, relative))
 
 
 class SparseRepresentation(StatelessTransformer):

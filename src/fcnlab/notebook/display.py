@@ -12,7 +12,7 @@ import pandas as pd
 from IPython.display import HTML, Image, display
 from matplotlib.figure import Figure
 
-from fcnlab.tables import to_csv
+from fcnlab.writing import to_csv
 
 DPI = 130
 SLIDE = (

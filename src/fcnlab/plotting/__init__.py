@@ -2,7 +2,7 @@
 
 from fcnlab.plotting.brains import brain_3d, brain_edges, brain_regions, edge_circle
 from fcnlab.plotting.diagrams import flow
-from fcnlab.plotting.matrices import matrices
+from fcnlab.plotting.heatmaps import matrices
 from fcnlab.plotting.scores import against_shuffles, intervals, roc
 from fcnlab.plotting.style import COLOURS, STYLE, panels
 

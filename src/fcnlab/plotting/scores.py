@@ -59,6 +59,8 @@ def roc(curves: pd.DataFrame) -> Figure:
         axis.plot(curve["fpr"], curve["tpr"], color=colour, linestyle=dashes)[0]
         for (_, curve), (colour, dashes) in zip(methods, styles, strict=False)
     ]
+    if curves.empty:
+        axis.text(0.5, 0.6, "No curve: no model scored both\na patient and a control.", ha="center")
     axis.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect=1)
     axis.legend(lines, curves["method"].unique(), loc="center left", bbox_to_anchor=(1, 0.5))
     return figure

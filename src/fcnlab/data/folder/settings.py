@@ -1,30 +1,44 @@
 """The optional ``cohort.toml``."""
 
 import tomllib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, InstanceOf, ValidationError
 
 from fcnlab.data.atlas import AAL_SIZES, Atlas
 from fcnlab.data.files import reading, user_path
 from fcnlab.data.folder.findings import Findings
-from fcnlab.data.images import TR_RANGE, find_preset
+from fcnlab.data.images import PRESETS, TR_RANGE
 from fcnlab.errors import InputError
 
+Text = Annotated[
+    str, Field(min_length=1), BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)
+]
+Groups = Annotated[
+    tuple[Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int) else v)], ...],
+    Field(min_length=1, description='group names, such as ["A", "B"]'),
+    BeforeValidator(lambda names: names if isinstance(names, list | tuple | set) else [names]),
+]
+PresetName = Annotated[
+    str, Field(pattern=f"(?i)^({'|'.join(PRESETS)}|none)$"), AfterValidator(str.lower)
+]
+Seconds = Annotated[float, Field(strict=True, ge=TR_RANGE[0], le=TR_RANGE[1])]
 
-@dataclass(frozen=True)
-class Settings:
+
+class Settings(BaseModel, frozen=True):
     """The keys of ``cohort.toml``, which ``load_cohort`` describes."""
 
-    patients: tuple[str, ...] = ()
-    controls: tuple[str, ...] = ()
-    atlas: str | Atlas | None = None
-    tr: float | None = None
-    preset: str | None = None
-    matrices: str | None = None
-    files: str | None = None
+    patients: Groups = ()
+    controls: Groups = ()
+    atlas: Text | InstanceOf[Atlas] | None = Field(None, description="text in quotes")
+    tr: Seconds | None = Field(
+        None, description="{} to {:g} seconds, such as 3.0".format(*TR_RANGE)
+    )
+    preset: PresetName | None = Field(None, description=f"{', '.join(PRESETS)} or none")
+    matrices: Literal["r", "z"] | None = Field(None, description='"r" (Pearson) or "z" (Fisher)')
+    files: Text | None = Field(None, description="text in quotes")
 
 
 def read_settings(folder: Path, keywords: Mapping[str, Any], findings: Findings) -> Settings:
@@ -35,18 +49,16 @@ def read_settings(folder: Path, keywords: Mapping[str, Any], findings: Findings)
             with findings.about(path):
                 stated |= {key.lower(): (value, [path]) for key, value in _parse(path).items()}
     stated |= {key: (value, []) for key, value in keywords.items() if value is not None}
-    settings = {}
+    settings: dict[str, Any] = {}
     for key, (value, origin) in stated.items():
         with findings.about(*origin):
-            if key not in CONVERTERS:
-                raise InputError(f"There is no key {key!r}. The keys are {', '.join(CONVERTERS)}.")
-            settings[key] = CONVERTERS[key](key, value)
+            settings[key] = _validated(key, value)
     atlas = settings.get("atlas")
     if isinstance(atlas, str) and atlas.lower() not in AAL_SIZES:
         path = user_path(atlas)
         given_here = keywords.get("atlas") is not None and path.is_file()
         settings["atlas"] = str(path if given_here else folder / path)
-    return Settings(**settings)
+    return Settings.model_construct(**settings)
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -61,43 +73,11 @@ def _parse(path: Path) -> dict[str, Any]:
         ) from error
 
 
-def _groups(key: str, value: Any) -> tuple[str, ...]:
-    names = value if isinstance(value, list | tuple | set) else [value]
-    if not names or not all(isinstance(name, str | int) for name in names):
-        raise InputError(f'{key} must list group names, such as {key} = ["A", "B"].')
-    return tuple(map(str, names))
-
-
-def _text(key: str, value: Any) -> str:
-    if not isinstance(value, str | Path) or not str(value):
-        raise InputError(f"{key} must be text in quotes, not {value!r}.")
-    return str(value)
-
-
-def _seconds(key: str, value: Any) -> float:
-    low, high = TR_RANGE
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
-        raise InputError(f"{key} must be {low} to {high:g} seconds, such as 3.0, not {value!r}.")
-    return float(value)
-
-
-def _preset(key: str, value: Any) -> str:
-    find_preset(_text(key, value))
-    return value.lower()
-
-
-def _scale(key: str, value: Any) -> str:
-    if value not in ("r", "z"):
-        raise InputError(f'{key} must be "r" (Pearson) or "z" (Fisher), not {value!r}.')
-    return value
-
-
-CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
-    "patients": _groups,
-    "controls": _groups,
-    "atlas": lambda key, value: value if isinstance(value, Atlas) else _text(key, value),
-    "tr": _seconds,
-    "preset": _preset,
-    "matrices": _scale,
-    "files": _text,
-}
+def _validated(key: str, value: Any) -> Any:
+    """One key at a time, so that each problem is listed and the valid keys still apply."""
+    if key not in (keys := Settings.model_fields):
+        raise InputError(f"There is no key {key!r}. The keys are {', '.join(keys)}.")
+    try:
+        return getattr(Settings.model_validate({key: value}), key)
+    except ValidationError:
+        raise InputError(f"{key} must be {keys[key].description}, not {value!r}.") from None

@@ -1,5 +1,6 @@
 """Graph attention network (Veličković et al. 2018)."""
 
+import torch
 from torch import Tensor
 from torch_geometric.nn import DenseGATConv
 
@@ -9,6 +10,34 @@ from fcnlab.gnn.graphs import adjacency
 from fcnlab.gnn.network import Inputs
 
 HEADS = 4
+
+
+class FactorisedGATConv(DenseGATConv):
+    r"""PyG's dense attention, without a gradient for every pair of regions.
+
+    On either side of zero, :math:`\exp \mathrm{LeakyReLU}(a_i + b_j)` is a factor of :math:`i`
+    times a factor of :math:`j`. So the weighted sum is one matrix product for each side.
+    """
+
+    def forward(self, features: Tensor, edges: Tensor) -> Tensor:
+        """(batch, regions, in) and (batch, regions, regions) to (batch, regions, width)."""
+        values = self.lin(features).mT.unflatten(1, (self.heads, -1))  # (batch, heads, C, regions)
+        sending, receiving = (each[0, 0, :, None] @ values for each in (self.att_src, self.att_dst))
+        highest = sending.detach().amax(dim=3, keepdim=True)  # Keeps the exponentials finite.
+        sending, receiving = sending - highest, receiving + highest
+        with torch.no_grad():
+            linked = (
+                edges.mT.contiguous() + torch.eye(edges.shape[1], device=edges.device)
+            ).sign_()
+            above = (receiving + sending.mT).gt_(0).mul_(linked[:, None])
+        # A row of ones gives the softmax's denominator.
+        values = torch.cat([values, torch.ones_like(sending)], dim=2)
+        steep, shallow = sending.exp() * values, (self.negative_slope * sending).exp() * values
+        steep_above, shallow_above = (torch.cat([steep, shallow], dim=2) @ above).chunk(2, dim=2)
+        shallow_below = (shallow.flatten(1, 2) @ linked).view_as(shallow) - shallow_above
+        odds = (1 - self.negative_slope) * receiving
+        sums = odds.sigmoid() * steep_above + (-odds).sigmoid() * shallow_below
+        return (sums[:, :, :-1] / sums[:, :, -1:]).flatten(1, 2).mT + self.bias
 
 
 class GATClassifier(NeuralClassifier):
@@ -26,5 +55,7 @@ class GATClassifier(NeuralClassifier):
     def _network(self) -> TwoLayerNetwork:
         per_head = self.hidden // HEADS
         width = per_head * HEADS
-        first, second = (DenseGATConv(size, per_head, HEADS) for size in (self.n_regions_, width))
+        first, second = (
+            FactorisedGATConv(size, per_head, HEADS) for size in (self.n_regions_, width)
+        )
         return TwoLayerNetwork(first, second, width)

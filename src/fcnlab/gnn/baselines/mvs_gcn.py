@@ -95,11 +95,12 @@ class MVSGCNClassifier(NeuralClassifier):
     ----------
     penalty : float
         Scales the coarsening penalties. The authors' code computes them but takes no gradient of
-        them, which is 0.
+        them, which is 0. At 1, under this trainer, they drive the assignments to zero before
+        anything is learned.
     """
 
     hidden: int = 8
-    penalty: float = 1.0
+    penalty: float = 0.0
 
     def _inputs(self, matrices: Tensor) -> Inputs:
         return [fisher_z(matrices)]

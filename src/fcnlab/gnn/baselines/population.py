@@ -1,7 +1,7 @@
 """What the two population models share: a graph whose nodes are people."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from fcnlab.classifiers.labels import encode_labels
+from fcnlab.classifiers.base import encode_labels, validation_split
 from fcnlab.device import resolve_device
-from fcnlab.gnn.estimator import NeuralClassifier, validation_split
+from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.graphs import as_tensor
 from fcnlab.gnn.network import Inputs, Network
 
@@ -89,7 +89,7 @@ class PopulationClassifier(NeuralClassifier):
     """
 
     batch_size: int | None = None
-    transductive: ClassVar[bool] = True
+    transductive = True
 
     def _fit_nodes(self, matrices: Tensor, labels: np.ndarray) -> None:
         """Learn what ``_inputs`` and ``_similarity`` need from the labelled people."""

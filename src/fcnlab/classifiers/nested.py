@@ -1,14 +1,33 @@
 """Ho-FCN_Tops' protocol: leave-one-out, with the setting chosen by leave-one-out inside it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fcnlab.classifiers.labels import encode_labels
+from fcnlab.classifiers.base import encode_labels
 from fcnlab.classifiers.leave_out import LeaveOut, informative_settings
+from fcnlab.classifiers.plan import Fold, FoldResult, Plan, known_labels
 from fcnlab.errors import InputError
-from fcnlab.evaluation.notices import each_warning_once
+from fcnlab.notices import each_warning_once
 from fcnlab.progress import progress
+
+
+class NestedPlan(Plan):
+    """Leave-one-out as the paper ran it: the networks once, on everyone, and all folds together."""
+
+    together = shares_features = True
+
+    def run(
+        self, data: np.ndarray, people: pd.DataFrame, folds: Sequence[Fold]
+    ) -> list[FoldResult]:
+        nested = nested_leave_one_out(data.swapaxes(0, 1), known_labels(folds, len(data)))
+        settings, scores, predicted = (nested[column].to_numpy() for column in nested)
+        return [
+            FoldResult(scores[test], predicted[test], {"setting": settings[test].item()})
+            for _, _, test in folds
+        ]
 
 
 def leave_one_out_scores(features: ArrayLike, labels: ArrayLike) -> np.ndarray:

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from fcnlab.book.sources import source_root
 from fcnlab.evaluation import METRICS, Evaluation, format_interval
 from fcnlab.evaluation.results import HEADINGS
 from fcnlab.notebook.display import note, show_table
+from fcnlab.publishing.sources import source_root
 
 
 def show_scores(result: Evaluation, title: str, metrics: tuple[str, ...] = METRICS) -> None:

@@ -78,7 +78,9 @@ def focus_by_person(result: Evaluation, method: str, cohort: Cohort) -> pd.Serie
 def clinical_correlations(focus: pd.Series, cohort: Cohort) -> pd.DataFrame:
     """Pearson's r with MMSE, or else SRS, overall and in each group; empty without either.
 
-    A score counts if at least five people of each group have it, and it varies.
+    A score counts if at least five people of each group have it, and it varies. Intervals and
+    p-values are Fisher's. Over everyone their variance is doubled, as for any cross-validated
+    score: the focus was trained on the diagnosis, which the clinical score follows.
     """
     groups = {
         "everyone": cohort.labels >= 0,
@@ -88,16 +90,22 @@ def clinical_correlations(focus: pd.Series, cohort: Cohort) -> pd.DataFrame:
     for name, score in cohort.participants.filter(CLINICAL_SCORES).items():
         known = {group: members & score.notna() for group, members in groups.items()}
         if all(who.sum() >= 5 and score[who].nunique() > 1 for who in known.values()):
-            tests = [stats.pearsonr(focus[who], score[who]) for who in known.values()]
             return pd.DataFrame(
                 [
-                    (name, who.sum(), test.statistic, *test.confidence_interval(), test.pvalue)
-                    for who, test in zip(known.values(), tests, strict=True)
+                    (name, who.sum(), *_correlation(focus[who], score[who], group == "everyone"))
+                    for group, who in known.items()
                 ],
                 index=list(known),
                 columns=["score", "people", "estimate", "low", "high", "p"],
             )
     return pd.DataFrame()
+
+
+def _correlation(x: pd.Series, y: pd.Series, doubled: bool) -> tuple[float, ...]:
+    """r, its 95% bounds and its p."""
+    r = x.corr(y)
+    z, error = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)), np.sqrt((1 + doubled) / (len(x) - 3))
+    return r, *np.tanh(stats.norm.interval(0.95, z, error)), 2 * stats.norm.sf(abs(z) / error)
 
 
 def _focus(result: Evaluation, method: str) -> tuple[pd.DataFrame, np.ndarray]:

@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from fcnlab.book.sources import source_root
 from fcnlab.errors import BuildError, InputError
-from fcnlab.tables import write_text
+from fcnlab.publishing.sources import source_root
+from fcnlab.writing import write_text
 
 MANIFEST = ".fcnlab-site.json"
 CHAPTERS = Path("book/chapters")

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from fcnlab.book import build, site, sources
 from fcnlab.errors import BuildError, InputError
+from fcnlab.publishing import build, site, sources
 
 HEADER = """\
 # ---

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from fcnlab import studies
-from fcnlab.book.sources import chapters, source_root
+from fcnlab.publishing.sources import chapters, source_root
 
 BOOK = source_root() / "book"
 NUMBERED = {

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -15,7 +16,8 @@ from fcnlab import studies
 from fcnlab.data import Atlas, Cohort, load_cohort
 from fcnlab.device import resolve_device
 from fcnlab.evaluation import Evaluation, evaluate, sample_people
-from fcnlab.evaluation.cluster import dask_cluster
+from fcnlab.evaluation.cluster import connect
+from fcnlab.evaluation.run import unusable
 from fcnlab.method import Method
 from fcnlab.methods import make_method
 from fcnlab.networks import NetworkGrid
@@ -83,13 +85,33 @@ class Run:
         """HF-BrainGNN with some parameters changed and none searched."""
         return studies.hf_variant(self.cohort.atlas, **self.options, **changes)
 
+    def readings(self) -> dict[str, Method]:
+        """Ho-FCN_Tops under each reading of its shared topology."""
+        methods = {name: self.method("ho-fcn-tops") for name in studies.READINGS}
+        for name, changes in studies.READINGS.items():
+            methods[name].features.set_params(**changes)
+        return methods
+
+    def possible(self, names: Iterable[str]) -> list[str]:
+        """Those of these methods that have something to read in this cohort."""
+        return [name for name in names if not unusable(self.method(name), self.cohort)]
+
+    @property
+    def cv(self) -> str:
+        """This profile's k-fold protocol."""
+        return studies.CV[self.profile]
+
+    @property
+    def paper_cell(self) -> NetworkGrid:
+        """The paper's best lambdas, as a grid of one cell."""
+        return NetworkGrid(encoding="embedding", device=self.device)
+
     def embedding_grid(self) -> NetworkGrid:
         """The lambdas over which each embedding size is averaged."""
-        grid = self.method("ho-fcn-tops").features
-        return grid.set_params(**self.pick({"first": (2**-1,), "second": (2**-5,)}, {}))
+        return self.pick(self.paper_cell, self.method("ho-fcn-tops").features)
 
     def evaluate(
-        self, methods: Any, cv: str | None = None, cohort: Cohort | None = None
+        self, methods: Any, cv: str | None = None, cohort: Cohort | None = None, **options: Any
     ) -> Evaluation:
         """Cross-validate, by default with this profile's protocol on the whole cohort.
 
@@ -97,9 +119,8 @@ class Run:
         """
         if cohort is None:
             cohort = self.loo_cohort if cv == "loo" else self.cohort
-        scheduler = os.environ.get("FCNLAB_SCHEDULER")
-        with warnings.catch_warnings(action="ignore"), dask_cluster(scheduler):
-            return evaluate(cohort, methods, cv or studies.CV[self.profile], **self.options)
+        with warnings.catch_warnings(action="ignore"):
+            return evaluate(cohort, methods, cv or self.cv, **self.options, **options)
 
     def cohort_table(self) -> pd.DataFrame:
         """Each group's size and, for whichever columns exist, its mean ± SD or its counts."""
@@ -125,6 +146,8 @@ def start(cohort: str, profile: str, device: str, seed: int) -> Run:
     """Load the cohort, set the figures' style, and say on the page what made it."""
     run = Run(load_cohort(cohort), profile, resolve_device(device).type, seed)
     run.method("pc")  # Refuses an unknown profile now, not halfway down the page.
+    if scheduler := os.environ.get("FCNLAB_SCHEDULER"):
+        connect(scheduler)
     plt.rcParams.update(STYLE)
     np.set_printoptions(precision=3, suppress=True)
     torch.set_printoptions(precision=3, sci_mode=False)

@@ -1,0 +1,99 @@
+"""A run's folder: which may be written to, and what a saved run must hold."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from fcnlab.errors import InputError
+from fcnlab.writing import IGNORE_ALL, read_csv
+
+FORMAT = 1
+#: Two runs are the same run if these entries of ``run.json`` agree.
+IDENTITY = ("data_digest", "code_digest", "cv", "seed", "device", "methods", "permutations")
+COLUMNS = ["method", "repeat", "fold", "participant_id", "label", "score", "predicted"]
+
+
+class _Method(BaseModel, strict=True):
+    marks: list[str]
+    settings: dict[str, Any]
+
+
+class _Null(BaseModel, strict=True):
+    metric: Literal["auc", "balanced_accuracy"]
+    scores: list[float]
+
+
+class _Record(BaseModel, strict=True):
+    """The entries of ``run.json`` that tables and reports read."""
+
+    cohort: str
+    description: str
+    private: bool
+    patients: int
+    controls: int
+    cv: str
+    predictions_per_method: int
+    methods: dict[str, _Method]
+    warnings: list[str]
+    shuffled: dict[str, _Null] = {}
+
+
+def read_run(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """A saved run's predictions and record, checked against each other."""
+    try:
+        run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        if run["format"] != FORMAT:
+            raise InputError(f"its format, {run['format']}, is from a newer fcnlab")
+        _Record.model_validate(run)
+        predictions = read_csv(folder / "predictions.csv", ["method", "participant_id", "site"])
+        whole = _is_whole(predictions, run)
+    except ValidationError as error:
+        entry = ".".join(map(str, error.errors()[0]["loc"]))
+        raise InputError(f"{folder}/run.json was edited: {entry} is missing or wrong.") from None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder} holds no finished `fcnlab evaluate` run: {error}") from error
+    if not whole:
+        raise InputError(f"{folder}/predictions.csv is incomplete or edited.")
+    return predictions, run
+
+
+def check_output_folder(folder: Path, run: dict[str, Any]) -> None:
+    """Refuse anything but a new folder, an empty one, or this same run's."""
+    ignore = folder / ".gitignore"
+    if run["private"] and ignore.exists() and ignore.read_bytes() != IGNORE_ALL.encode():
+        raise InputError(
+            f"{folder} has a .gitignore of its own, and private results need one that hides "
+            "them from git. Choose a new folder."
+        )
+    if not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*"))):
+        return
+    try:
+        earlier = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        earlier["data_digest"]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"{folder} is not empty and holds no run. Choose a new folder.") from None
+    if differing := [k for k in IDENTITY if json.dumps(earlier.get(k)) != json.dumps(run.get(k))]:
+        raise InputError(
+            f"{folder} holds another run, which differs in {', '.join(differing)}. "
+            "Choose a new folder."
+        )
+
+
+def _is_whole(predictions: pd.DataFrame, run: dict[str, Any]) -> bool:
+    if not set(COLUMNS) <= set(predictions):
+        return False
+    numbers = predictions.filter(["repeat", "fold", "label", "score", "predicted", "baseline"])
+    expected = dict.fromkeys(run["methods"], run["predictions_per_method"])
+    return bool(
+        all(map(pd.api.types.is_numeric_dtype, numbers.dtypes))
+        and np.isfinite(numbers).all(axis=None)
+        and predictions[["label", "predicted"]].isin([0, 1]).all(axis=None)
+        and predictions["method"].value_counts().to_dict() == expected
+        and set(run.get("shuffled", ())) <= set(expected)
+        and not predictions.duplicated(["method", "repeat", "participant_id"]).any()
+        and predictions.groupby("participant_id")["label"].nunique().max() == 1
+    )

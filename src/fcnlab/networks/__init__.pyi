@@ -1,0 +1,17 @@
+from .admm import solve_path as solve_path
+from .correlation import Correlation as Correlation
+from .correlation import Edges as Edges
+from .correlation import correlations as correlations
+from .correlation import to_edges as to_edges
+from .correlation import unit_signals as unit_signals
+from .embedding import cope_spectrum as cope_spectrum
+from .embedding import embedding_gram as embedding_gram
+from .embedding import embedding_size as embedding_size
+from .embedding import profile_gram as profile_gram
+from .grid import NetworkGrid as NetworkGrid
+from .group_sparse import GroupSparseRepresentation as GroupSparseRepresentation
+from .group_sparse import group_lambda as group_lambda
+from .high_order import HoFCNTops as HoFCNTops
+from .lasso import lasso_paths as lasso_paths
+from .sparse import SparseRepresentation as SparseRepresentation
+from .threshold import keep_strongest as keep_strongest
