@@ -23,9 +23,7 @@ setup: .venv/installed
 	touch $@
 
 lab: setup
-	$(BIN)/pip install --quiet -c constraints.txt jupyterlab
-	$(BIN)/jupytext --sync notebooks/*.py
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/python scripts/lab.py
 
 bench: setup
 	$(BIN)/python -m benchmarks

@@ -13,6 +13,7 @@ parts:
       - file: book/chapters/06_embedding
       - file: book/chapters/07_classification
       - file: book/chapters/08_sensitivity
+      - file: book/chapters/08b_leave_one_out
   - caption: HF-BrainGNN
     chapters:
       - file: book/chapters/09_far_conv
@@ -28,10 +29,12 @@ parts:
       - file: book/chapters/17_claims
   - caption: Reference
     chapters:
+      - file: book/running
       - file: book/your_cohort
       - file: book/chapters/18_recipes
       - file: book/paper_index
       - file: book/departures
+      - file: docs/coverage
       - file: book/recommended
       - file: book/api
       - file: book/glossary

@@ -14,14 +14,23 @@
 # You will meet the people behind every number in this book, and learn what score a method must beat
 # before it has shown anything. *Assumes:* Python and NumPy. *Time:* 15 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
 import seaborn as sns
 
 from fcnlab import plotting
 from fcnlab.data import flat_regions, simulate_cohort
-from fcnlab.notebook import glue, note, show, show_scores, show_table, start
+from fcnlab.notebook import (
+    Exercise,
+    glue,
+    note,
+    reference,
+    show,
+    show_scores,
+    show_table,
+    start,
+)
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -29,45 +38,44 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
 # ## The task
 #
-# {term}`MCI` is a loss of memory or thinking that can be measured but still leaves daily life
-# intact. It often comes before Alzheimer's disease, so there is good reason to detect it early.
-# Both of our papers try to do so from resting-state fMRI, in which a person lies still while the
-# scanner takes a picture of the whole brain every two or three seconds.
+# [MCI](../book/glossary.md#MCI) is a loss of memory or thinking that can be measured but still
+# leaves daily life intact. It often comes before Alzheimer's disease, so there is good reason to
+# detect it early. Both of our papers try to do so from resting-state fMRI, in which a person lies
+# still while the scanner takes a picture of the whole brain every two or three seconds.
 #
 # The brain is never idle. Even at rest its activity rises and falls over tens of seconds, and some
 # distant parts do so in step. The hope is that disease changes *which* parts keep step, before
 # anything shows on a picture of the anatomy.
 #
-# The papers share a plan. Cut the brain into {term}`regions <region>`, estimate which regions work
-# together, and hand that network to a classifier. Ho-FCN_Tops {cite:p}`zhang2024` puts its effort
-# into the network and keeps the classifier plain. {doc}`HF-BrainGNN <../bibliography>` keeps the
+# The papers share a plan. Cut the brain into [regions](../book/glossary.md#region), estimate which
+# regions work together, and hand that network to a classifier. Ho-FCN_Tops
+# ([Zhang et al. 2024](../book/bibliography.md#Zhang-2024)) puts its effort into the network and
+# keeps the classifier plain. [HF-BrainGNN](../book/bibliography.md#HF-BrainGNN-paper) keeps the
 # network plain and puts its effort into the classifier.
 #
 # The field uses the word *network* for three things: a matrix of connections between regions, a
-# {term}`functional network` (a set of regions that tend to work together), and a neural network
-# that classifies. Unqualified, it means the first, except in the chapters on HF-BrainGNN, where it
-# is usually the third.
+# [functional network](../book/glossary.md#functional-network) (a set of regions that tend to work
+# together), and a neural network that classifies. Unqualified, it means the first, except in the
+# chapters on HF-BrainGNN, where it is usually the third.
 #
 # ## The people
 #
-# Both papers use {term}`ADNI`, which may not be passed on. This book therefore runs on a simulated
-# cohort, on the open {term}`ABIDE` autism study, or on {doc}`your own scans <../your_cohort>`.
-# The line at the top of each page says which. In every case a cohort is three things in the same
-# order: scans, labels and a table of participants.
+# Both papers use [ADNI](../book/glossary.md#ADNI), which may not be passed on. This book therefore
+# runs on a simulated cohort, on the open [ABIDE](../book/glossary.md#ABIDE) autism study, or on
+# [your own scans](../book/your_cohort.md). The line at the top of each page says which. In every
+# case a cohort is three things in the same order: scans, labels and a table of participants.
 #
-# ```{admonition} Reading the code
-# :class: tip
-# Every page starts by making `run`, which holds the cohort (`run.cohort`) and how much work to
-# spend on it (the {term}`profile`). Where we compute something by hand, a line with `assert` checks
-# it against the library: no output means that the two agree. Numbers in **bold** in the text were
-# computed for this build.
-# ```
+# > **Reading the code.** Every page starts by making `run`, which holds the cohort (`run.cohort`)
+# > and how much work to spend on it (the [profile](../book/glossary.md#profile)). Where we compute
+# > something by hand, a line with `assert` checks it against the library: no output means that the
+# > two agree. Numbers in **bold** in the text were computed by this run. Code that only draws is
+# > folded away.
 
 # %%
 people = run.cohort
@@ -75,33 +83,34 @@ print(people, "on", people.atlas)
 if people.has_signals:
     print("median time points:", np.median([len(scan) for scan in people.series]))
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_table(
     run.cohort_table(),
     "The cohort, in the form of Ho-FCN_Tops' Table 1 and HF-BrainGNN's Table 2. "
     "Values are counts, or mean ± standard deviation among those who have one.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 with_flat = sum(flat_regions(scan).any() for scan in people.series)
 glue(
+    """
+    Read the table for differences other than the diagnosis. If patients are older,
+    or move more in the scanner
+    ([Power et al. 2012](../book/bibliography.md#Power-2012)), a classifier can
+    score well by noticing that. It can also score {majority} here by always naming
+    the larger group, so that is the accuracy to beat, not 50%.
+
+    Scans are rarely perfect. A region outside the scanner's field of view is flat;
+    the number of people here with such a region is {with_flat}. We keep them and
+    treat the region as unconnected, unless more than half of their regions are
+    flat. People or scans left out for any reason: {excluded}.
+    """,
     majority=f"{np.bincount(people.labels).max() / len(people):.1%}",
     with_flat=with_flat,
     excluded=len(people.exclusions),
 )
 
-# %% [markdown]
-# Read the table for differences other than the diagnosis. If patients are older, or move more in
-# the scanner {cite:p}`power2012`, a classifier can score well by noticing that. It can also score
-# {glue:text}`majority` here by always naming the larger group, so that is the accuracy to beat, not
-# 50%.
-#
-# Scans are rarely perfect. A region outside the scanner's field of view is flat; the number of
-# people here with such a region is {glue:text}`with_flat`. We keep them and treat the region as
-# unconnected, unless more than half of their regions are flat. People or scans left out for any
-# reason: {glue:text}`excluded`.
-
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 if people.exclusions and people.private:
     note(
         "`fcnlab check` lists who was left out and why. This site holds no participant's id."
@@ -110,20 +119,37 @@ elif people.exclusions:
     reasons = pd.Series(people.exclusions, name="Reason").to_frame()
     show_table(reasons, "Who was left out, and why.")
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+scans = reference("scans.json")
+glue(
+    """
+    > **ABIDE is not the papers' kind of data.** Its scans had the *global signal*,
+    > the mean of the whole brain, regressed out, which neither paper did. That
+    > pushes correlations below zero: in the reference run, {negative} of a typical
+    > person's strongest edges are negative, yet HF-BrainGNN's graph treats them all
+    > alike. Filtering also leaves a typical scan with only {rank} independent
+    > directions, fewer than the 80 that Ho-FCN_Tops keeps. Either may handicap a
+    > method that was designed on other data.
+    """,
+    negative=f"{scans['negative']:.0%}",
+    rank=scans["rank"],
+)
+
 # %% [markdown]
 # ## How a method is scored
 #
 # With thousands of connections and a few hundred people, a classifier can always fit the people it
-# was trained on. So it is judged on others. In 5-fold {term}`cross-validation` we deal the people
-# into five {term}`folds <fold>`, train on four, give each person of the fifth a score, and rotate.
-# Here is the plainest method of this book: correlations between regions, fed to a linear model
-# called {term}`ridge`.
+# was trained on. So it is judged on others. In 5-fold
+# [cross-validation](../book/glossary.md#cross-validation) we deal the people into five
+# [folds](../book/glossary.md#fold), train on four, give each person of the fifth a score, and
+# rotate. Here is the plainest method of this book: correlations between regions, fed to a linear
+# model called [ridge](../book/glossary.md#ridge).
 
 # %%
 result = run.evaluate(["ridge"])
 held_out = result.predictions.query("repeat == 0")  # one score for each person
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 figure, axis = plotting.panels(height=2.6)
 groups = {
     name: held_out.score[held_out.label == label]
@@ -139,8 +165,9 @@ show(
 
 # %% [markdown]
 # Every metric is a summary of that picture. *Accuracy* (ACC) is the share of people on the correct
-# side of the line; {term}`sensitivity` (SEN) and {term}`specificity` (SPE) are that share among
-# patients and among controls. The {term}`AUC` ignores the line: it is the chance that a random
+# side of the line; [sensitivity](../book/glossary.md#sensitivity) (SEN) and
+# [specificity](../book/glossary.md#specificity) (SPE) are that share among patients and among
+# controls. The [AUC](../book/glossary.md#AUC) ignores the line: it is the chance that a random
 # patient scores higher than a random control.
 
 # %%
@@ -149,23 +176,26 @@ patients, controls = (
 )
 print(f"AUC of these scores: {np.mean(patients[:, None] > controls):.3f}")
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_scores(
     result, "A first result.", ("accuracy", "sensitivity", "specificity", "auc")
 )
 
 # %% [markdown]
-# Look at the brackets as much as at the scores. They show how far a score could move if the same
-# models met other test people. A whole new study would move it further, and many differences
-# between methods are smaller than either.
+# Look at the brackets as much as at the scores. Another sample of people would train other models
+# and test them on others, and would give another score. Each bracket is a 95%
+# [interval](../book/glossary.md#interval) for the average of all those scores.
+# [How often they hold it](../docs/coverage.md) has been measured. Many differences between methods
+# are far smaller than a bracket.
 #
 # ## A cohort where the answer is known
 #
 # With real scans nobody knows the true network, so nobody can check that a method found it. Our
 # simulator starts from a sparse network, varies it by site and person, and weakens twelve
 # connections in patients. They are the twelve that HF-BrainGNN reports, around the
-# {term}`hippocampus` and the {term}`default mode network`. **Finding them in simulated data is no
-# evidence about MCI.** It shows only that a method can find what is there.
+# [hippocampus](../book/glossary.md#hippocampus) and the
+# [default mode network](../book/glossary.md#default-mode-network). **Finding them in simulated data
+# is no evidence about MCI.** It shows only that a method can find what is there.
 
 # %%
 simulated = simulate_cohort(n_patients=1, n_controls=1)
@@ -174,12 +204,13 @@ planted = pd.DataFrame(truth.edges, columns=["first", "second"]).assign(weight=-
 n_true = np.count_nonzero(truth.network) // 2
 print(f"{n_true} true connections, of which {len(planted)} differ")
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
     plotting.brain_edges(planted, aal),
     "The simulator's planted connections on a transparent brain, seen from the side, behind and "
     "above. Dots are the 116 regions of the AAL atlas, coloured by our eight functional networks.",
 )
+
 
 # %% [markdown]
 # The effect's size was fixed once, before either paper's method was run, so that correlation with
@@ -191,25 +222,41 @@ show(
 # - Simulated data test the method; ABIDE tests it on real noise; neither tests it on MCI.
 #
 # ## Exercises
-#
-# **1.** A classifier names the larger group for everyone. What are its {term}`sensitivity` and
-# {term}`specificity` on this cohort?
 
-# %% tags=["solution"]
-guess = np.full(len(people), np.bincount(people.labels).argmax())
-print("sensitivity:", np.mean(guess[people.labels == 1] == 1))
-print("specificity:", np.mean(guess[people.labels == 0] == 0))
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """One of the two is perfect and the other zero, which is why neither means
+    anything alone."""
+    guess = np.bincount(people.labels).argmax()
+    return float(guess == 1), float(guess == 0)
+
+
+@Exercise
+def exercise_2():
+    """MMSE follows the diagnosis, as in a clinic, where it helps to make the
+    diagnosis. A method that read it would need no scan."""
+    means = null.groupby("group").mmse.mean()
+    return means["control"] - means["patient"]
+
 
 # %% [markdown]
-# **2.** Simulate 200 people with `effect=0`. Their scans no longer depend on the diagnosis. Does
-# their {term}`MMSE`? Why must no method be allowed to read it?
+# **1.** A classifier names the larger group for everyone. What are its
+# [sensitivity](../book/glossary.md#sensitivity) and [specificity](../book/glossary.md#specificity)
+# on this cohort?
 
-# %% tags=["solution"]
-null = simulate_cohort(100, 100, effect=0).participants
-figure, axis = plotting.panels(height=2.4)
-sns.histplot(null, x="mmse", hue="group", discrete=True, multiple="dodge", ax=axis)
-axis.set(xlabel="MMSE", ylabel="People")
-show(
-    figure,
-    "MMSE in simulated patients and controls. It follows the diagnosis, as in a clinic, where it helps to make the diagnosis.",
-)
+# %% tags=["exercise"]
+answer = ..., ...  # sensitivity, specificity
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** With `effect=0`, the simulator's scans no longer depend on the diagnosis. By how many
+# points is the patients' mean [MMSE](../book/glossary.md#MMSE) still below the controls'? Why must
+# no method read it?
+
+# %% tags=["exercise"]
+null = simulate_cohort(50, 50, effect=0).participants  # has group and mmse
+answer = ...
+exercise_2.check(answer, within=0.06)

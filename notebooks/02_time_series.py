@@ -12,9 +12,10 @@
 # **How does a film of the brain become a table with one column per region?**
 #
 # You will build a tiny image whose true signals you know, and recover them by the path that the
-# library takes for real images. *Assumes:* {doc}`01_cohort`. *Time:* 15 minutes.
+# library takes for real images. *Assumes:* [The question and the cohort](01_cohort.ipynb). *Time:*
+# 15 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import nibabel
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from scipy.signal import periodogram
 from fcnlab import plotting
 from fcnlab.data import PRESETS, Preset, extract_series, simulate_cohort
 from fcnlab.networks import unit_signals
-from fcnlab.notebook import glue, show, show_table, start
+from fcnlab.notebook import Exercise, glue, show, show_table, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -31,16 +32,17 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
 # ## A small image
 #
-# An fMRI scan is a four-dimensional array: three axes of {term}`voxels <voxel>` and one of time,
-# with a volume every {term}`TR` seconds. Each voxel records the {term}`BOLD` signal, a slow echo of
-# nearby neural activity. An {term}`atlas` is a three-dimensional array of the same space that gives
-# each voxel a region's number. Ours has three slabs.
+# An fMRI scan is a four-dimensional array: three axes of [voxels](../book/glossary.md#voxel) and
+# one of time, with a volume every [TR](../book/glossary.md#TR) seconds. Each voxel records the
+# [BOLD](../book/glossary.md#BOLD) signal, a slow echo of nearby neural activity. An
+# [atlas](../book/glossary.md#atlas) is a three-dimensional array of the same space that gives each
+# voxel a region's number. Ours has three slabs.
 
 # %%
 labels = np.repeat([1, 2, 3], 4 * 8 * 8).reshape(12, 8, 8).astype(np.int16)
@@ -87,9 +89,9 @@ np.testing.assert_allclose(averaged, by_hand, rtol=1e-5)
 # Both papers drop the first volumes, in which the scanner's signal has not yet settled. They smooth
 # in space, which averages out noise. And they keep only a band of slow frequencies: below it lies
 # drift, and above it there is little BOLD signal but much noise. Each paper's choices are a preset,
-# which the library passes to nilearn {cite:p}`abraham2014`.
+# which the library passes to nilearn ([Abraham et al. 2014](../book/bibliography.md#Abraham-2014)).
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 steps = {
     name: {
         "Volumes dropped": preset.dropped_volumes,
@@ -112,7 +114,7 @@ show_table(
 cleaned = extract_series(image, atlas_image, tr=tr, preset="hf-braingnn")
 dropped = volumes - len(cleaned)
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 figure, axes = plotting.panels(1, 3, height=4.2, sharex=True)
 stages = {
     "One voxel": voxels[1, 4, 4],
@@ -137,24 +139,26 @@ show(
     "The first region of the synthetic image at three stages. Averaging removes the noise, and cleaning the drift.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    Regions 1 and 3 have nothing in common, yet before cleaning they correlate at
+    {false_link}. Afterwards they correlate at {cleaned_link}, and region 1
+    matches its true signal at {recovered}.
+    """,
     false_link=np.corrcoef(averaged.T)[0, 2],
     cleaned_link=np.corrcoef(cleaned.T)[0, 2],
     recovered=np.corrcoef(cleaned[:, 0], true[dropped:, 0])[0, 1],
 )
 
 # %% [markdown]
-# Regions 1 and 3 have nothing in common, yet before cleaning they correlate at
-# {glue:text}`false_link`. Afterwards they correlate at {glue:text}`cleaned_link`, and region 1
-# matches its true signal at {glue:text}`recovered`.
-#
 # ## The result for a whole brain
 #
 # From here on a scan is a matrix $X$ with a row per time point and a column per region. The AAL
-# atlas {cite:p}`tzourio2002` has 116 regions; HF-BrainGNN uses the 90 outside the cerebellum.
+# atlas ([Tzourio-Mazoyer et al. 2002](../book/bibliography.md#Tzourio-Mazoyer-2002)) has 116
+# regions; HF-BrainGNN uses the 90 outside the cerebellum.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 if run.cohort.private:
     scan, whose = (
         simulate_cohort(1, 1).series[0],
@@ -174,25 +178,27 @@ show(
     f"All region signals of {whose}. Vertical streaks are moments when many regions move together.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 spectrum = np.linalg.svd(scores, compute_uv=False) ** 2
 glue(
+    """
+    Filtering has a price: a signal in a narrow band is a sum of a few slow waves,
+    so $X$ has a low rank. This scan has {rows} time points and {columns} regions,
+    but {directions} singular vectors hold 99.9% of its variance. With fewer
+    independent observations than regions, any method that regresses a region on all
+    the others needs a penalty.
+    """,
     rows=len(scan),
     columns=scan.shape[1],
     directions=int(np.searchsorted(np.cumsum(spectrum) / spectrum.sum(), 0.999))
     + 1,
 )
 
+
 # %% [markdown]
-# Filtering has a price: a signal in a narrow band is a sum of a few slow waves, so $X$ has a low
-# rank. This scan has {glue:text}`rows` time points and {glue:text}`columns` regions, but
-# {glue:text}`directions` singular vectors hold 99.9% of its variance. With fewer independent
-# observations than regions, any method that regresses a region on all the others needs a penalty.
-#
-# ```{admonition} Departure from the papers
-# The library starts from images that are already corrected for head movement and warped to the
-# atlas's standard brain. The papers did those steps in GRETNA and DPARSF.
-# ```
+# > **Departure from the papers.** The library starts from images that are already corrected for
+# > head movement and warped to the atlas's standard brain. The papers did those steps in GRETNA and
+# > DPARSF.
 #
 # ## Take-aways
 #
@@ -200,19 +206,36 @@ glue(
 # - A filtered scan holds fewer independent observations than it has time points.
 #
 # ## Exercises
-#
-# **1.** Smoothing mixes neighbouring voxels. How does its width change the correlation between
-# regions 1 and 2, which touch but are unrelated?
 
-# %% tags=["solution"]
-for width in (None, 6.0, 12.0):
-    preset = Preset(smoothing_fwhm=width, band=(0.01, 0.1), detrend=True)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """Smoothing makes neighbours look connected. Try 6 mm, and None."""
     smoothed = extract_series(image, atlas_image, tr=tr, preset=preset)
-    print(f"{width or 0:4.0f} mm: r = {np.corrcoef(smoothed.T)[0, 1]:.2f}")
+    return np.corrcoef(smoothed.T)[0, 1]
+
+
+@Exercise
+def exercise_2():
+    """They are those that we put in, to within the scan's resolution."""
+    return frequencies[power.argmax(axis=0)]
+
+
+# %% [markdown]
+# **1.** Smoothing mixes neighbouring voxels. Regions 1 and 2 touch but are unrelated. What is their
+# correlation after smoothing by 12 mm?
+
+# %% tags=["exercise"]
+preset = Preset(smoothing_fwhm=12.0, band=(0.01, 0.1), detrend=True)
+answer = ...  # pass the preset to extract_series
+exercise_1.check(answer)
 
 # %% [markdown]
 # **2.** Find each region's frequency from the cleaned signals alone.
 
-# %% tags=["solution"]
+# %% tags=["exercise"]
 frequencies, power = periodogram(cleaned, fs=1 / tr, axis=0)
-print(frequencies[power.argmax(axis=0)], "Hz")
+answer = ...  # three frequencies, in Hz
+exercise_2.check(answer, within=0.003)

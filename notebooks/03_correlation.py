@@ -12,10 +12,10 @@
 # **Which regions rise and fall together, and does that mean they are connected?**
 #
 # You will compute the network that HF-BrainGNN starts from and Ho-FCN_Tops competes with, see where
-# it misleads, and build the simplest high-order network. *Assumes:* {doc}`02_time_series`; dot
-# products. *Time:* 15 minutes.
+# it misleads, and build the simplest high-order network. *Assumes:*
+# [From scans to region time series](02_time_series.ipynb); dot products. *Time:* 15 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import torch
 
@@ -28,7 +28,7 @@ from fcnlab.networks import (
     to_edges,
     unit_signals,
 )
-from fcnlab.notebook import glue, show, slider, start
+from fcnlab.notebook import Exercise, glue, show, slider, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -36,7 +36,7 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
@@ -44,7 +44,7 @@ run = start(cohort, profile, device, seed)
 #
 # Start with what it means for two regions to keep step.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 person = simulate_cohort(1, 1)
 signals, names = unit_signals(person.series[0]), person.atlas.names
 with_first = signals[:, 0] @ signals
@@ -64,13 +64,28 @@ show(
 
 # %% [markdown]
 # Centre each region's signal and scale it to length one. The correlation of two regions is then a
-# dot product, and the whole network one matrix product (Ho-FCN_Tops, Eqs. 1 to 3):
+# dot product (the numbers are those of Ho-FCN_Tops' equations):
 #
-# $$w_{ij} = x_i^\top x_j, \qquad W = X^\top X.$$
+# <a id="tops-eq-1"></a>
+#
+# $$w_{ij} = x_i^\top x_j \tag{1}$$
+#
+# It is also the weight with which one signal best predicts the other,
+#
+# <a id="tops-eq-2"></a>
+#
+# $$\min_{w_{ij}} \; \sum_{i,j} \|x_i - w_{ij} x_j\|^2 \tag{2}$$
+#
+# and the whole network is one matrix product, $X^\top X$, which the paper writes as the solution of
+#
+# <a id="tops-eq-3"></a>
+#
+# $$\min_W \; \|W - X^\top X\|_F^2 \tag{3}$$
 #
 # Here $x_i$ is column $i$ of the scan $X$. Seen as a graph, the regions are *nodes* and each
-# $w_{ij}$ is the weight of an {term}`edge`. This has been the standard measure of
-# {term}`functional connectivity` since {cite:t}`biswal1995`. Try it on three regions in a chain: A
+# $w_{ij}$ is the weight of an [edge](../book/glossary.md#edge). This has been the standard measure
+# of [functional connectivity](../book/glossary.md#functional-connectivity) since
+# [Biswal et al. (1995)](../book/bibliography.md#Biswal-1995). Try it on three regions in a chain: A
 # drives B, and B drives C.
 
 # %%
@@ -86,13 +101,17 @@ W = X.T @ X
 np.testing.assert_allclose(W, Correlation().fit_transform([chain])[0])
 print(W)
 
-# %% tags=["remove-cell"]
-glue(indirect=W[0, 2])
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    r"""
+    A and C are not connected, but they correlate at {indirect}, close to
+    $0.8 \times 0.8$. Correlation cannot tell a direct link from a path. The next
+    chapter deals with that.
+    """,
+    indirect=W[0, 2],
+)
 
 # %% [markdown]
-# A and C are not connected, but they correlate at {glue:text}`indirect`, close to $0.8 \times 0.8$.
-# Correlation cannot tell a direct link from a path. The next chapter deals with that.
-#
 # ## The cohort's networks
 
 # %%
@@ -101,7 +120,7 @@ controls, patients = (
     networks[run.cohort.labels == label].mean(axis=0) for label in (0, 1)
 )
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
     plotting.matrices(
         {
@@ -121,9 +140,14 @@ show(
 # appears twice. An atlas usually numbers related regions next to each other, which makes blocks
 # along the diagonal.
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 edges = to_edges(networks)
 glue(
+    """
+    For a typical edge the groups differ by {between_groups}, while people differ
+    from one another by {between_people} (one standard deviation). A classifier has
+    to find the difference among {n_edges} edges from {n_people} people.
+    """,
     n_edges=f"{edges.shape[1]:,}",
     n_people=len(edges),
     between_groups=f"{np.median(np.abs(to_edges(patients - controls))):.3f}",
@@ -131,10 +155,6 @@ glue(
 )
 
 # %% [markdown]
-# For a typical edge the groups differ by {glue:text}`between_groups`, while people differ from one
-# another by {glue:text}`between_people` (one standard deviation). A classifier has to find the
-# difference among {glue:text}`n_edges` edges from {glue:text}`n_people` people.
-#
 # ## Keeping the strongest edges
 #
 # Weak correlations are mostly noise, so they are often discarded. The `pc` baseline of Ho-FCN_Tops
@@ -148,10 +168,12 @@ thinned = {
     for share in (0.02, 0.1, 0.2, 0.5, 1.0)
 }
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 slider(
     {
-        f"{share:.0%}": plotting.matrices({"": m.numpy()}, "Correlation", 0.8)
+        f"{share:.0%}": plotting.matrices(
+            {"": m.numpy()}, "Correlation", 0.8, signed=True
+        )
         for share, m in thinned.items()
     },
     "Edges kept",
@@ -162,8 +184,9 @@ slider(
 # ## Correlations of correlations
 #
 # Column $i$ of $W$ is region $i$'s *connection profile*: how it relates to every region. Correlate
-# the profiles, and you get a {term}`high-order network` {cite:p}`zhang2016`, in which two regions
-# are linked if they keep the same company:
+# the profiles, and you get a [high-order network](../book/glossary.md#high-order-network)
+# ([Zhang et al. 2016](../book/bibliography.md#Zhang-2016)), in which two regions are linked if they
+# keep the same company:
 #
 # $$w^{(2)}_{ij} = \mathrm{corr}(W_{\cdot i}, W_{\cdot j}).$$
 
@@ -174,7 +197,7 @@ np.testing.assert_allclose(
 
 second_order = profile_gram(examples)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
     plotting.matrices(
         {
@@ -187,18 +210,20 @@ show(
     f"A low-order network and the high-order network made from it, for {run.example_name}.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    Edge for edge, the two agree at $r$ = {orders}. The second is a function of the
+    first, so it holds no new information about the person. It can only put the same
+    information in a form that a simple classifier finds easier, or harder, to use.
+    """,
     orders=np.corrcoef(
         to_edges(examples.mean(0).numpy()), to_edges(second_order.mean(0).numpy())
-    )[0, 1]
+    )[0, 1],
 )
 
+
 # %% [markdown]
-# Edge for edge, the two agree at $r$ = {glue:text}`orders`. The second is a function of the first,
-# so it holds no new information about the person. It can only put the same information in a form
-# that a simple classifier finds easier, or harder, to use.
-#
 # ## Take-aways
 #
 # - Correlation is one matrix product, and it counts indirect paths as connections.
@@ -206,20 +231,40 @@ glue(
 # - A high-order network re-expresses a low-order one. Whether that helps has to be measured.
 #
 # ## Exercises
-#
-# **1.** Multiply region B by 10,000 and add 5, as a different scanner might. What changes?
 
-# %% tags=["solution"]
-rescaled = chain * [1, 10_000, 1] + [0, 5, 0]
-print("unchanged:", np.allclose(Correlation().transform([rescaled])[0], W))
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """Centring and scaling remove both, so correlations can be compared between
+    scanners."""
+    return np.abs(Correlation().transform([rescaled])[0] - W).max()
+
+
+@Exercise
+def exercise_2():
+    """A mean of 1 is two camps of regions, with no other structure left."""
+    network = examples
+    for _ in range(12):
+        network = profile_gram(network)
+    return float(network.abs().mean())
+
 
 # %% [markdown]
-# **2.** Go on to the third order, the fourth, and so on. Where does the network end up?
+# **1.** Multiply region B by 10,000 and add 5, as a different scanner might. What is the largest
+# change in `W`?
 
-# %% tags=["solution"]
+# %% tags=["exercise"]
+rescaled = chain * [1, 10_000, 1] + [0, 5, 0]
+answer = ...
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** Go on to the third order, the fourth, and so on. What is the mean absolute weight after
+# applying `profile_gram` twelve times?
+
+# %% tags=["exercise"]
 network = examples
-for order in range(1, 13):
-    if order in (1, 2, 4, 8, 12):
-        print(f"order {order:2}: mean |weight| = {network.abs().mean():.2f}")
-    network = profile_gram(network)
-print("A mean of 1 is two camps of regions, with no other structure left.")
+answer = ...
+exercise_2.check(answer)

@@ -11,10 +11,11 @@
 #
 # **Can we keep the direct connections and drop the indirect ones?**
 #
-# You will write the solver on which all of Ho-FCN_Tops rests, in five lines, and prove its answer
-# optimal. *Assumes:* {doc}`03_correlation`; linear regression. *Time:* 20 minutes.
+# You will write a solver for the problem on which all of Ho-FCN_Tops rests, in five lines, and
+# prove its answer optimal. *Assumes:* [Correlation networks](03_correlation.ipynb); linear
+# regression. *Time:* 20 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -23,7 +24,7 @@ import torch
 from fcnlab import plotting
 from fcnlab.networks import SparseRepresentation, correlations, to_edges
 from fcnlab.networks.sparse import sparse_weights
-from fcnlab.notebook import glue, show, slider, start
+from fcnlab.notebook import Exercise, glue, show, slider, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -31,18 +32,28 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
 # ## Predict each region from the others
 #
 # If B is known, A adds nothing to a prediction of C. So regress each region on all the others and
-# read the weights as connections: a form of {term}`partial correlation`. A scan has too few
-# independent time points for plain regression, so sparse representation (SR) {cite:p}`lee2011` adds
-# a {term}`lasso` penalty (Eqs. 4 and 5):
+# read the weights as connections: a form of
+# [partial correlation](../book/glossary.md#partial-correlation). A scan has too few independent
+# time points for plain regression, so sparse representation (SR)
+# ([Lee et al. 2011](../book/bibliography.md#Lee-2011)) adds a [lasso](../book/glossary.md#lasso)
+# penalty. For region $i$:
 #
-# $$\min_W \; \|X - XW\|_F^2 + \lambda \|W\|_1, \qquad w_{ii} = 0.$$
+# <a id="tops-eq-4"></a>
+#
+# $$\min_w \; \Big\|x_i - \sum_{j \ne i} w_j x_j\Big\|^2 + \lambda \sum_{j \ne i} |w_j| \tag{4}$$
+#
+# For all regions at once, with $w_{ii} = 0$:
+#
+# <a id="tops-eq-5"></a>
+#
+# $$\min_W \; \|X - XW\|_F^2 + \lambda \|W\|_1 \tag{5}$$
 #
 # Column $i$ of $W$ predicts region $i$. The first term is the sum of all squared errors. The second
 # is the sum of all absolute weights, and $\lambda$ is their price: a weight that does not reduce
@@ -57,8 +68,9 @@ chain = np.column_stack([a, b, 0.8 * b + 0.6 * rng.normal(size=5000)])
 G = correlations([chain])[0]
 
 # %% [markdown]
-# The loss needs the signals only through their {term}`Gram matrix` $G = X^\top X$: its gradient is
-# $2(GW - G)$. Step down the gradient, pull every weight towards zero, and repeat.
+# The loss needs the signals only through their [Gram matrix](../book/glossary.md#Gram-matrix)
+# $G = X^\top X$: its gradient is $2(GW - G)$. Step down the gradient, pull every weight towards
+# zero, and repeat.
 
 # %%
 lam, step = 0.2, 0.2
@@ -72,13 +84,17 @@ library = SparseRepresentation(lam, device=device).fit_transform([chain])[0]
 np.testing.assert_allclose((W + W.T) / 2, library, atol=5e-3)
 print(library)
 
-# %% tags=["remove-cell"]
-glue(correlation=G[0, 2], weight=library[0, 2])
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    The indirect link between A and C, a correlation of {correlation}, now has weight
+    {weight}.
+    """,
+    correlation=G[0, 2],
+    weight=library[0, 2],
+)
 
 # %% [markdown]
-# The indirect link between A and C, a correlation of {glue:text}`correlation`, now has weight
-# {glue:text}`weight`.
-#
 # How do we know that the loop has finished? At the optimum, the gradient exactly cancels the
 # penalty on each non-zero weight, and is too weak to overcome it on each zero.
 
@@ -89,10 +105,11 @@ assert np.allclose(gradient[W != 0], -lam * np.sign(W[W != 0]), atol=1e-6)
 assert (np.abs(gradient[(W == 0) & off_diagonal]) <= lam).all()
 
 # %% [markdown]
-# This loop is slow on a real scan, whose regions are strongly correlated. The library reaches the
-# same optimum by ADMM {cite:p}`boyd2011`, which replaces the gradient step by an exact
-# least-squares step. All regions share $G$, so it factorises $G$ once, and each step is one matrix
-# product for the whole brain.
+# This loop is slow on a real scan, whose regions are strongly correlated. The library uses the
+# conditions directly. While the same weights are non-zero, they move along straight lines as
+# $\lambda$ falls. So it starts from the empty network and jumps from corner to corner, where a
+# region enters or leaves ([Efron et al. 2004](../book/bibliography.md#Efron-2004)). One such path
+# gives every $\lambda$ exactly.
 #
 # ## What λ does
 
@@ -104,11 +121,11 @@ path = SparseRepresentation(device=device).path(
 # to_edges lists each edge of a network once.
 density = (to_edges(path) != 0).mean(axis=(1, 2))
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 slider(
     {
         f"2^{k}": plotting.matrices(
-            {f"{share:.1%} of edges": networks.mean(0)}, "Weight", 0.3
+            {f"{share:.1%} of edges": networks.mean(0)}, "Weight", 0.3, signed=True
         )
         for k, networks, share in zip(exponents, path, density, strict=True)
     },
@@ -116,7 +133,7 @@ slider(
     f"The SR network of {run.example_name}. A larger λ keeps fewer edges and shrinks the rest.",
 )
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 grams = correlations(run.examples)
 weights = sparse_weights(torch.from_numpy(grams), [2.0**k for k in exponents])
 residuals = np.eye(grams.shape[1]) - weights.numpy()
@@ -135,17 +152,22 @@ show(
     f"Sparsity against fit for {run.example_name}. The fit is that of the weights before they are made symmetric.",
 )
 
-# %% tags=["remove-cell"]
-glue(densest=f"{density[0]:.0%}", sparsest=f"{density[-1]:.1%}")
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    Over this range the network goes from {densest} of all edges to {sparsest}. The
+    fit to the same signals cannot choose λ, since it rewards fitting the noise. The
+    paper chooses it by classification accuracy, in
+    [Classification](07_classification.ipynb).
+    """,
+    densest=f"{density[0]:.0%}",
+    sparsest=f"{density[-1]:.1%}",
+)
+
 
 # %% [markdown]
-# Over this range the network goes from {glue:text}`densest` of all edges to {glue:text}`sparsest`.
-# The fit to the same signals cannot choose λ, since it rewards fitting the noise. The paper chooses
-# it by classification accuracy, in {doc}`07_classification`.
-#
-# ```{admonition} Departure from the paper
-# Nothing in Eq. 5 makes $W$ symmetric, though the paper treats it so. We use $(W + W^\top)/2$.
-# ```
+# > **Departure from the paper.** Nothing in Eq. 5 makes $W$ symmetric, though the paper treats it
+# > so. We use $(W + W^\top)/2$.
 #
 # ## Take-aways
 #
@@ -153,23 +175,37 @@ glue(densest=f"{density[0]:.0%}", sparsest=f"{density[-1]:.1%}")
 # - Optimality conditions let you check any solver without trusting it.
 #
 # ## Exercises
-#
-# **1.** From the condition on the zeros, find the smallest λ that empties the network. Check it.
 
-# %% tags=["solution"]
-largest = 2 * np.abs(G[off_diagonal]).max()  # at W = 0 the gradient is -2 G
-below, above = SparseRepresentation(device=device).path(
-    [chain], [0.99 * largest, 1.01 * largest]
-)
-print(
-    f"λ = {largest:.3f}; non-zero weights: {np.count_nonzero(below)} below, {np.count_nonzero(above)} above"
-)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """At W = 0 the gradient is -2 G, and the penalty must hold back its largest
+    entry."""
+    return 2 * np.abs(G[off_diagonal]).max()
+
+
+@Exercise
+def exercise_2():
+    """Once B is known, more of A means less of C, so a negative link appears where
+    there is no connection."""
+    return SparseRepresentation(0.05).fit_transform([collider])[0, 0, 2]
+
 
 # %% [markdown]
-# **2.** Let A and C be independent, and let both drive B. Does SR leave A and C unconnected?
+# **1.** From the condition on the zeros, find the smallest λ that empties the chain's network.
 
-# %% tags=["solution"]
+# %% tags=["exercise"]
+answer = ...  # use G and off_diagonal
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** Let A and C be independent, and let both drive B. What weight does SR with λ = 0.05 put
+# between A and C?
+
+# %% tags=["exercise"]
 a, c, noise = rng.normal(size=(3, 5000))
 collider = np.column_stack([a, a + c + 0.5 * noise, c])
-print(SparseRepresentation(0.05, device=device).fit_transform([collider])[0])
-print("No. Once B is known, more of A means less of C, so a negative link appears.")
+answer = ...
+exercise_2.check(answer)

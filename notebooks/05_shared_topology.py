@@ -12,9 +12,10 @@
 # **If brains are wired alike, why estimate each person's wiring alone?**
 #
 # You will make a group agree on which edges exist, then extend that agreement to a person it has
-# never seen. *Assumes:* {doc}`04_sparse_representation`. *Time:* 20 minutes.
+# never seen. *Assumes:* [Sparse representation](04_sparse_representation.ipynb). *Time:* 20
+# minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 
 from fcnlab import plotting
@@ -25,7 +26,7 @@ from fcnlab.networks import (
     group_lambda,
     to_edges,
 )
-from fcnlab.notebook import glue, show, start
+from fcnlab.notebook import Exercise, glue, show, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -33,18 +34,23 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
 # ## One penalty for everyone
 #
 # SR picks a different set of edges for each person, largely by chance. Group sparse representation
-# {cite:p}`wee2014` collects an edge's weights over all $N$ people and penalises their length (Eq.
-# 6):
+# ([Wee et al. 2014](../book/bibliography.md#Wee-2014)) collects an edge's weights over all $N$
+# people and penalises their length,
 #
-# $$\min_H \; \sum_{n=1}^N \tfrac12 \|X^n - X^n H^n\|_F^2 + \lambda_1 \sum_{ij} g_{ij},
-# \qquad g_{ij} = \sqrt{\textstyle\sum_n (h^n_{ij})^2}, \qquad h^n_{ii} = 0.$$
+# $$g_{ij} = \sqrt{\textstyle\sum_n (h^n_{ij})^2}.$$
+#
+# With $h^n_{ii} = 0$, the problem is
+#
+# <a id="tops-eq-6"></a>
+#
+# $$\begin{aligned} \min_H \; & \sum_{n=1}^N \tfrac12 \|X^n - X^n H^n\|_F^2 \\ & + \lambda_1 \sum_{ij} g_{ij} \end{aligned} \tag{6}$$
 #
 # Person $n$ has the signals $X^n$ and the network $H^n$; the superscript is no power. The length
 # $g_{ij}$ is zero only if the edge is absent in everyone. People share the *topology* and keep
@@ -81,7 +87,9 @@ np.testing.assert_allclose((H + H.mT) / 2, group.fit_transform(scans), atol=5e-3
 print("people who have each edge:", np.count_nonzero(H, axis=0), sep="\n")
 
 # %% [markdown]
-# Every count is zero or six.
+# Every count is zero or six. The library reaches the same optimum in far fewer steps by ADMM
+# ([Boyd et al. 2011](../book/bibliography.md#Boyd-2011)), which replaces the gradient step by an
+# exact least-squares step.
 #
 # ## On the cohort
 #
@@ -96,7 +104,7 @@ networks = {
     "Group": shared.fit_transform(sample) != 0,
 }
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true} tags=["tops-fig-2"]
 half = len(sample) // 2
 parts = {"person 1": slice(0, 1), "person 2": slice(1, 2)}
 if run.cohort.private:
@@ -113,13 +121,21 @@ show(
     "It stands in for the paper's Fig. 2, which makes the point with drawings of faces.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 has = to_edges(networks["SR"])
 overlap = (has[1:] & has[:-1]).sum() / max(has[1:].sum(), 1)
 paper_best = GroupSparseRepresentation(
     group_lambda(0.5, len(sample)), device=device
 ).fit_transform(sample)
 glue(
+    r"""
+    Under SR, {overlap} of one person's edges recur in the next person, where edges
+    placed at random would give {by_chance}. Under the group penalty the topology is
+    the same for all, but check how sparse it is: it has {strongest} of all possible
+    edges at $\lambda_1 = 1$, and {best} at the paper's best value, $2^{-1}$. The
+    fuller it is, the more the penalty acts by shrinking weights and the less by
+    selecting them.
+    """,
     overlap=f"{overlap:.0%}",
     by_chance=f"{has.mean():.0%}",
     strongest=f"{to_edges(networks['Group']).mean():.0%}",
@@ -127,19 +143,13 @@ glue(
 )
 
 # %% [markdown]
-# Under SR, {glue:text}`overlap` of one person's edges recur in the next person, where edges placed
-# at random would give {glue:text}`by_chance`. Under the group penalty the topology is the same for
-# all, but check how sparse it is: it has {glue:text}`strongest` of all possible edges at
-# $\lambda_1 = 1$, and {glue:text}`best` at the paper's best value, $2^{-1}$. The fuller it is, the
-# more the penalty acts by shrinking weights and the less by selecting them.
-#
 # ## A new person
 #
 # Eq. 6 needs everyone at once, so as written it can score a new patient only by refitting
 # everyone's networks with their scan included. There is a way without that. The penalty's slope in
 # one person's weight is $\lambda_1 h_{ij} / g_{ij}$. With $g$ held at its fitted value, that is the
-# slope of a {term}`ridge` penalty, weak on edges that the group uses much and strong on those it
-# hardly uses. At the optimum it cancels the slope of the error,
+# slope of a [ridge](../book/glossary.md#ridge) penalty, weak on edges that the group uses much and
+# strong on those it hardly uses. At the optimum it cancels the slope of the error,
 # $(GH - G)_{ji} + \lambda_1 h_{ji} / g_{ji} = 0$. Collected over $j$, that is a linear system for
 # region $i$'s weights:
 #
@@ -158,12 +168,12 @@ ridge = np.linalg.solve(
 np.testing.assert_allclose(ridge, H[0, S, target], atol=1e-6)
 np.testing.assert_allclose(group.transform(scans), (H + H.mT) / 2, atol=5e-3)
 
+
 # %% [markdown]
-# ```{admonition} Departure from the paper
-# `transform` solves this ridge problem for anyone, so under k-fold cross-validation the topology
-# comes from the training people alone. Under the paper's leave-one-out protocol we fit it once on
-# everyone, as the paper appears to, and mark the scores {term}`transductive`.
-# ```
+# > **Departure from the paper.** `transform` solves this ridge problem for anyone, so under k-fold
+# > cross-validation the topology comes from the training people alone. Under the paper's
+# > leave-one-out protocol we fit it once on everyone, as the paper appears to, and mark the scores
+# > [transductive](../book/glossary.md#transductive).
 #
 # ## Take-aways
 #
@@ -171,28 +181,38 @@ np.testing.assert_allclose(group.transform(scans), (H + H.mT) / 2, atol=5e-3)
 # - The fitted lengths $g$ are all that a new person needs.
 #
 # ## Exercises
-#
-# **1.** List every person four times. Which $\lambda_1$ gives the same networks as before?
 
-# %% tags=["solution"]
-repeated = GroupSparseRepresentation(lam * np.sqrt(4), device=device).fit_transform(
-    scans * 4
-)
-print(
-    "twice the λ gives the same networks:",
-    np.allclose(repeated[:6], (H + H.mT) / 2, atol=5e-3),
-)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """The loss grows fourfold and each length twofold, so the penalty's weight
+    must double."""
+    return lam * np.sqrt(4)
+
+
+@Exercise
+def exercise_2():
+    """The two correlate above 0.9, but a new person has an edge only as far as the
+    training people had it: where g is zero, so is the weight."""
+    return group.transform([unusual])[0, 0, 3]
+
 
 # %% [markdown]
-# **2.** A new patient has a strong link between A and the fourth region. Can the shared topology
-# show it?
+# **1.** List every person four times, as `scans * 4`. Which $\lambda_1$ gives the same networks as
+# `lam` did?
 
-# %% tags=["solution"]
+# %% tags=["exercise"]
+answer = ...
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** A new patient has a strong link between A and the fourth region. What weight does
+# `group.transform` give that edge?
+
+# %% tags=["exercise"]
 unusual = rng.normal(size=(40, 4)) @ mixing
 unusual[:, 3] = unusual[:, 0] + 0.3 * rng.normal(size=40)
-print(
-    f"correlation {correlations([unusual])[0, 0, 3]:.2f}, weight {group.transform([unusual])[0, 0, 3]:.2f}"
-)
-print(
-    "Only as far as the training people had that edge: where g is zero, so is the weight."
-)
+answer = ...
+exercise_2.check(answer)

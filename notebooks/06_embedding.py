@@ -12,10 +12,10 @@
 # **How does Ho-FCN_Tops turn a network into a network of networks?**
 #
 # You will finish the method, see which part of its embedding matters, and test all six of the
-# paper's estimators against a known network. *Assumes:* {doc}`05_shared_topology`; eigenvectors.
-# *Time:* 25 minutes.
+# paper's estimators against a known network. *Assumes:*
+# [Shared topology](05_shared_topology.ipynb); eigenvectors. *Time:* 25 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -26,7 +26,6 @@ from sklearn.metrics import average_precision_score
 from fcnlab import plotting
 from fcnlab.data import simulate_cohort
 from fcnlab.networks import (
-    GroupSparseRepresentation,
     HoFCNTops,
     NetworkGrid,
     embedding_gram,
@@ -34,7 +33,7 @@ from fcnlab.networks import (
     group_lambda,
     to_edges,
 )
-from fcnlab.notebook import glue, show, slider, start
+from fcnlab.notebook import Exercise, glue, show, slider, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -42,10 +41,10 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "tops-fig-1"]
 steps = [
     ("Signals X", "time × regions\nfor each person"),
     ("Low order H", "shared topology\nEq. 6, λ₁"),
@@ -61,20 +60,33 @@ show(
 # %% [markdown]
 # ## Give each region new coordinates
 #
-# {doc}`03_correlation` built a high-order network by describing each region with its column of a
-# low-order one. That description has a number for every region, and most of them are noise.
-# Ho-FCN_Tops makes a shorter one first.
+# [Correlation networks](03_correlation.ipynb) built a high-order network by describing each region
+# with its column of a low-order one. That description has a number for every region, and most of
+# them are noise. Ho-FCN_Tops makes a shorter one first.
 #
 # In a person's low-order network $H$, made symmetric, each of the $p$ regions is a weighted sum of
-# others. The correlation-preserving {term}`embedding` (COPE) {cite:p}`su2022` looks for a vector
-# $e_i$ of $m$ numbers per region that obeys the same sums (Eqs. 7 to 9):
+# others. The correlation-preserving [embedding](../book/glossary.md#embedding) (COPE)
+# ([Su et al. 2022](../book/bibliography.md#Su-2022)) looks for a vector $e_i$ of $m$ numbers per
+# region that obeys the same sums, as measured by
 #
-# $$\sum_i \Big\|e_i - \sum_j h_{ij} e_j\Big\|^2 = \mathrm{tr}(E L E^\top),
-# \qquad L = (I - H)(I - H)^\top.$$
+# <a id="tops-eq-7"></a>
 #
-# The vectors $e_i$ are the columns of $E$, and the trace, $\mathrm{tr}$, sums a matrix's diagonal.
-# To rule out $E = 0$ and repeated rows, we require orthogonal rows of equal length,
-# $EE^\top = (p/m) I$. A row of $E$ is a pattern over the regions. If it is a unit eigenvector of
+# $$\Psi = \sum_i \Big\|e_i - \sum_j h_{ij} e_j\Big\|^2 \tag{7}$$
+#
+# Let the $e_i$ be the columns of $E$, and $L = (I - H)(I - H)^\top$. With the trace, $\mathrm{tr}$,
+# which sums a matrix's diagonal, that is
+#
+# <a id="tops-eq-8"></a>
+#
+# $$\Psi = \mathrm{tr}(E L E^\top) \tag{8}$$
+#
+# To rule out $E = 0$ and repeated rows, we minimise it over orthogonal rows of equal length:
+#
+# <a id="tops-eq-9"></a>
+#
+# $$\min_E \; \Psi \;\text{ with }\; EE^\top = \tfrac{p}{m} I \tag{9}$$
+#
+# A row of $E$ is a pattern over the regions. If it is a unit eigenvector of
 # $L$, its eigenvalue is how badly it breaks the sums; so the best rows are the eigenvectors with
 # the smallest eigenvalues. Try two triangles of regions with no link between them, and $m = 2$.
 
@@ -98,9 +110,11 @@ print((E.T @ E).round(3) + 0)
 #
 # ## SR once more
 #
-# The last step treats $e_i$ as region $i$'s signal and runs SR on it (Eq. 10):
+# The last step treats $e_i$ as region $i$'s signal and runs SR on it, again with $w_{ii} = 0$:
 #
-# $$\min_W \; \|E - EW\|_F^2 + \lambda_2 \|W\|_1, \qquad w_{ii} = 0.$$
+# <a id="tops-eq-10"></a>
+#
+# $$\min_W \; \|E - EW\|_F^2 + \lambda_2 \|W\|_1 \tag{10}$$
 #
 # As before, only the Gram matrix $E^\top E$ enters. That is fortunate: an eigensolver may flip or
 # rotate the eigenvectors as it likes, and all of that cancels in $E^\top E$. One estimator does the
@@ -119,10 +133,12 @@ by_size = {
     for size in sizes
 }
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 slider(
     {
-        str(size): plotting.matrices({"": networks.mean(0)}, "Weight", 0.25)
+        str(size): plotting.matrices(
+            {"": networks.mean(0)}, "Weight", 0.25, signed=True
+        )
         for size, networks in by_size.items()
     },
     "Embedding size m",
@@ -130,11 +146,9 @@ slider(
 )
 
 # %% [markdown]
-# ```{admonition} Departure from the paper
-# The paper constrains only $\mathrm{tr}(EE^\top) = p$. Under that constraint alone the best $E$
-# repeats the single lowest eigenvector in every row, whatever $m$ is (exercise 1). We require
-# $EE^\top = (p/m) I$, which has the same trace.
-# ```
+# > **Departure from the paper.** The paper constrains only $\mathrm{tr}(EE^\top) = p$. Under that
+# > constraint alone the best $E$ repeats the single lowest eigenvector in every row, whatever $m$
+# > is (exercise 1). We require $EE^\top = (p/m) I$, which has the same trace.
 #
 # ## Six networks of one brain
 #
@@ -170,7 +184,7 @@ six = {
     for name, grid in estimators.items()
 }
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "tops-fig-6"]
 show(
     plotting.matrices(
         {
@@ -204,7 +218,7 @@ recovery = pd.DataFrame(
     }
 )
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 figure, axis = plotting.panels(height=2.8)
 sns.boxplot(
     recovery,
@@ -222,22 +236,24 @@ show(
     "of this page uses. The dashed line is a random order.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 means = recovery.mean()
 glue(
+    """
+    The best of the six is {best}, at {best_score}. Ho-FCN_Tops reaches {tops},
+    where chance is {chance}. The simulated truth is a network of direct
+    connections, which is what the low-order methods aim at. A high-order edge means
+    something else, so a lower score here need not mean a worse classifier. What it
+    measures is how far an edge can be read as a wire.
+    """,
     best=means.idxmax(),
     best_score=means.max(),
     tops=means["ho-fcn-tops"],
     chance=is_true.mean(),
 )
 
+
 # %% [markdown]
-# The best of the six is {glue:text}`best`, at {glue:text}`best_score`. Ho-FCN_Tops reaches
-# {glue:text}`tops`, where chance is {glue:text}`chance`. The simulated truth is a network of direct
-# connections, which is what the low-order methods aim at. A high-order edge means something else,
-# so a lower score here need not mean a worse classifier. What it measures is how far an edge
-# can be read as a wire.
-#
 # ## Take-aways
 #
 # - COPE keeps the $m$ directions that the low-order network explains best.
@@ -245,36 +261,55 @@ glue(
 # - Look for a known truth before trusting a picture.
 #
 # ## Exercises
-#
-# **1.** For $m = 3$ on the two triangles, compare the objective of our $E$ with that of three
-# copies of the lowest eigenvector. Both have trace $p$.
 
-# %% tags=["solution"]
-for name, rows in {
-    "orthogonal": vectors[:, :3].T,
-    "copies": vectors[:, [0, 0, 0]].T,
-}.items():
-    E3 = np.sqrt(p / 3) * rows
-    print(
-        f"{name}: trace {np.trace(E3 @ E3.T):.0f}, objective {abs(np.trace(E3 @ L @ E3.T)):.2f}, rank {np.linalg.matrix_rank(E3)}"
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """The copies win, but have rank 1: the paper's constraint on the trace alone
+    rewards a useless E."""
+    ours, copies = (
+        np.sqrt(p / 3) * vectors[:, k].T for k in ([0, 1, 2], [0, 0, 0])
     )
-print("The copies win, but have rank 1: the trace alone rewards a useless E.")
+    return np.trace(ours @ L @ ours.T), np.trace(copies @ L @ copies.T)
+
+
+@Exercise
+def exercise_2():
+    """No region predicts another, so W is empty for every person. The library
+    refuses m = p."""
+    return np.abs(vectors @ vectors.T - np.eye(p)).max()
+
+
+@Exercise
+def exercise_3():
+    """Set it beside the figure above, to see what the embedding and the second SR
+    do to true edges."""
+    edges = low.fit_transform(simulated.series)[:, 0]
+    return np.mean([average_precision_score(is_true, abs(e)) for e in edges])
+
 
 # %% [markdown]
-# **2.** What would the high-order network be at $m = p$?
+# **1.** For $m = 3$ on the two triangles, what is $\Psi$ for our $E$, and for three copies of the
+# lowest eigenvector? Scale both to have trace $p$.
 
-# %% tags=["solution"]
-print("E'E is the identity:", np.allclose(vectors @ vectors.T, np.eye(p)))
-print(
-    "No region predicts another, so W is empty for every person. The library refuses m = p."
-)
+# %% tags=["exercise"]
+answer = ..., ...  # use L and vectors
+exercise_1.check(answer)
 
 # %% [markdown]
-# **3.** How well does the shared topology alone, before any embedding, recover the true edges?
+# **2.** At $m = p$, what is the largest dot product between two different regions' vectors? What
+# follows for the high-order network?
 
-# %% tags=["solution"]
-low = GroupSparseRepresentation(group_lambda(2**-1, len(simulated)), device=device)
-weights = np.abs(to_edges(low.fit_transform(simulated.series)))
-print(
-    f"{np.mean([average_precision_score(is_true, person) for person in weights]):.2f} (simulated)"
-)
+# %% tags=["exercise"]
+answer = ...
+exercise_2.check(answer)
+
+# %% [markdown]
+# **3.** What mean average precision does the shared topology reach alone, before any embedding?
+
+# %% tags=["exercise"]
+low = NetworkGrid("group", [2**-1], device=device)
+answer = ...  # score it on the simulated people, as above
+exercise_3.check(answer)

@@ -11,36 +11,36 @@
 #
 # **Does any of the six networks tell patients from controls?**
 #
-# You will run the paper's own protocol, nested leave-one-out, and regenerate its Table 2.
-# *Assumes:* {doc}`06_embedding`; the t-test. *Time:* 20 minutes.
+# You will run the paper's own protocol, nested leave-one-out, regenerate its Table 2, and then test
+# its claims under k-fold cross-validation. *Assumes:*
+# [Embedding and high-order networks](06_embedding.ipynb); the t-test. *Time:* 20 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import warnings
 
 import numpy as np
-import pandas as pd
-import seaborn as sns
 from scipy import stats
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from fcnlab import plotting
 from fcnlab.classifiers.edge_svm import edge_svm
 from fcnlab.evaluation import (
-    format_interval,
     nested_leave_one_out,
-    paired_differences,
 )
 from fcnlab.evaluation.results import HEADINGS
 from fcnlab.notebook import (
+    Exercise,
     glue,
     note,
     reported,
     show,
     show_beside_reference,
+    show_claims,
     show_scores,
     show_table,
     start,
 )
+from fcnlab.notebook.claims import claims_table, network_claims
 from fcnlab.studies import NETWORK_METHODS
 
 # %% tags=["parameters"]
@@ -49,10 +49,10 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "tops-table-1"]
 show_table(
     run.cohort_table(), "Table 1: the cohort. Counts, or mean ± standard deviation."
 )
@@ -66,8 +66,8 @@ if len(run.loo_cohort) < len(run.cohort):
 #
 # Each edge is a feature, and there are far more of them than people. So a t-test first compares
 # patients with controls on each edge, and keeps those with $p < 0.01$: a difference that chance
-# alone would reach in one edge of a hundred. Each is scaled to $[-1, 1]$, and a linear {term}`SVM`
-# with $C = 1$ separates the groups (section 3.1.2).
+# alone would reach in one edge of a hundred. Each is scaled to $[-1, 1]$, and a linear
+# [SVM](../book/glossary.md#SVM) with $C = 1$ separates the groups (section 3.1.2).
 #
 # The network has knobs too, such as $\lambda_1$ and $\lambda_2$. We call one choice of them a
 # *setting*, and each setting gives other features. Here are 24 invented people with 50 edges under
@@ -87,11 +87,12 @@ print("edges kept:", np.flatnonzero(p < 0.01))
 # %% [markdown]
 # ## The protocol
 #
-# {term}`Leave-one-out <leave-one-out>` tests each person on a model fitted to everyone else. But we
-# must also choose a setting, and that choice may not see the test person either. So it is made by a
-# second leave-one-out among the others: {term}`nested cross-validation`.
+# [Leave-one-out](../book/glossary.md#leave-one-out) tests each person on a model fitted to everyone
+# else. But we must also choose a setting, and that choice may not see the test person either. So it
+# is made by a second leave-one-out among the others:
+# [nested cross-validation](../book/glossary.md#nested-cross-validation).
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "tops-fig-3"]
 lanes = {
     "Outer loop: for each person i": [
         ("Set i aside", "n − 1 people\nremain"),
@@ -109,6 +110,7 @@ lanes = {
 show(
     plotting.flow(lanes), "Nested leave-one-out. Our drawing of the paper's Fig. 3."
 )
+
 
 # %% [markdown]
 # For the first person, in plain scikit-learn:
@@ -137,14 +139,36 @@ np.testing.assert_allclose(nested.score[0], score, atol=0.01)
 #
 # ## The metrics
 #
-# All seven come from four counts (Eqs. 11 to 17): the patients who are found ($TP$) and missed
+# All seven come from four counts: the patients who are found ($TP$) and missed
 # ($FN$), and the controls who are cleared ($TN$) and wrongly called patients ($FP$).
 #
-# $$\mathrm{ACC} = \frac{TP + TN}{n}, \quad \mathrm{SEN} = \frac{TP}{TP + FN}, \quad
-# \mathrm{SPE} = \frac{TN}{TN + FP}, \quad \mathrm{BAC} = \frac{\mathrm{SEN} + \mathrm{SPE}}{2},$$
+# <a id="tops-eq-11"></a>
 #
-# $$\mathrm{PPV} = \frac{TP}{TP + FP}, \quad \mathrm{NPV} = \frac{TN}{TN + FN}, \quad
-# F_1 = \frac{2\,TP}{2\,TP + FN + FP}.$$
+# $$\mathrm{ACC} = \frac{TP + TN}{TP + TN + FP + FN} \tag{11}$$
+#
+# <a id="tops-eq-12"></a>
+#
+# $$\mathrm{SEN} = \frac{TP}{TP + FN} \tag{12}$$
+#
+# <a id="tops-eq-13"></a>
+#
+# $$\mathrm{SPE} = \frac{TN}{TN + FP} \tag{13}$$
+#
+# <a id="tops-eq-14"></a>
+#
+# $$\mathrm{BAC} = \frac{\mathrm{SEN} + \mathrm{SPE}}{2} \tag{14}$$
+#
+# <a id="tops-eq-15"></a>
+#
+# $$\mathrm{PPV} = \frac{TP}{TP + FP} \tag{15}$$
+#
+# <a id="tops-eq-16"></a>
+#
+# $$\mathrm{NPV} = \frac{TN}{TN + FN} \tag{16}$$
+#
+# <a id="tops-eq-17"></a>
+#
+# $$F_1 = \frac{2\,TP}{2\,TP + FN + FP} \tag{17}$$
 #
 # Balanced accuracy (BAC) gives both groups equal weight. The predictive values (PPV and NPV) say
 # how often a verdict of patient, or of control, is right. They depend on the share of patients, so
@@ -162,86 +186,128 @@ assert np.isclose(
 # %% [markdown]
 # ## Table 2
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "tops-table-2"]
 seven = tuple(metric for metric in HEADINGS if metric != "auc")
 show_scores(result, "Table 2: six networks under nested leave-one-out.", seven)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "tops-fig-7"]
 scores = result.metrics.query("metric != 'auc'")
 scores = scores.assign(
     method=scores.method.map(result.label), metric=scores.metric.map(HEADINGS)
 )
 show(
     plotting.intervals(scores, {"ACC": result.majority_rate, "BAC": 0.5}),
-    "The same scores with their 95% intervals, in place of the paper's Fig. 7. Dashed lines mark guessing the larger group.",
+    "Fig. 7: the same scores, drawn. Dashed lines mark guessing the larger group.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 accuracy = result.metrics.query("metric == 'accuracy'").set_index("method").estimate
-against = (
-    paired_differences(result.predictions, "accuracy")
-    .query("method == 'ho-fcn-tops'")
-    .set_index("other")
-)
 glue(
-    tops=format_interval(result.score("ho-fcn-tops", "accuracy")),
+    """
+    Here Ho-FCN_Tops has an accuracy of {tops}, and the highest is that of {leader},
+    {leading}. The table has no brackets, because we know of no interval that holds
+    under leave-one-out. A score there can lie far from the truth in either
+    direction, and [a later chapter](08b_leave_one_out.ipynb) shows why. So read it
+    as what the paper's protocol gives, and rank nothing by it.
+    """,
+    tops=f"{accuracy['ho-fcn-tops']:.3f}",
     leader=accuracy.idxmax(),
     leading=f"{accuracy.max():.3f}",
-    ahead=int((against.low > 0).sum()),
-    behind=int((against.high < 0).sum()),
-    against_cope=format_interval(against.loc["ho-fcn-cope"], signed=True),
 )
 
-# %% [markdown]
-# In this run Ho-FCN_Tops has an accuracy of {glue:text}`tops`, and the highest is that of
-# {glue:text}`leader`, {glue:text}`leading`. Compared person by person, Ho-FCN_Tops is clearly ahead
-# of {glue:text}`ahead` of the other five and clearly behind {glue:text}`behind`, where "clearly"
-# means that the 95% interval of the difference excludes zero. Its difference from `ho-fcn-cope`,
-# which lacks only the shared topology, is {glue:text}`against_cope`.
-
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_beside_reference(result, "networks", reported.TOPS_ACCURACY)
 
 # %% [markdown]
 # Our text of the paper gives only that one accuracy from its Table 2.
 #
-# ```{admonition} Departure from the paper
-# The paper names neither the kernel, the scaling nor the kind of t-test. If no edge passes, we keep
-# the best one. Rows marked {term}`transductive` fitted the shared topology on everyone's signals,
-# without labels; {doc}`08_sensitivity` has the score without that.
-# ```
+# > **Departure from the paper.** The paper names neither the kernel, the scaling nor the kind of
+# > t-test. If no edge passes, we keep the best one. Rows marked
+# > [transductive](../book/glossary.md#transductive) fitted the shared topology on everyone's
+# > signals, without labels.
 #
+# ## The same six under k-fold
+#
+# Under k-fold [cross-validation](../book/glossary.md#cross-validation) every step, the shared
+# topology included, sees the training people alone, and scores have intervals.
+
+# %%
+k_fold = run.evaluate(NETWORK_METHODS)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+show_scores(
+    k_fold,
+    "The six networks with every step inside the fold.",
+    ("accuracy", "sensitivity", "specificity", "auc"),
+)
+show_beside_reference(k_fold, "networks-k-fold")
+
+# %% [markdown]
+# Two methods are compared on the same people, so much of the luck cancels in their *paired*
+# difference. A claim is *supported* if the interval of that difference lies above zero;
+# [the claims chapter](17_claims.ipynb#The-rules) has the rules in full.
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+show_claims(claims_table(network_claims(run)))
+
+# %% [markdown]
+# ## Other readings of the shared topology
+#
+# A method should not be judged on one reading of its paper. We take each λ as an absolute value.
+# BrainNetClass, a toolbox of this field, takes it as a *ratio*: a share of the value that would
+# leave a region unconnected. At one half, that keeps few edges, where the absolute value keeps
+# nearly all. We also try the shared topology alone, with no embedding and no second SR.
+
+# %%
+readings = run.evaluate(run.readings())
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+show_scores(
+    readings,
+    "Three readings, each choosing its lambdas inside the fold.",
+    ("accuracy", "auc"),
+)
+show_beside_reference(readings, "readings")
+
+
+# %% [markdown]
 # ## Take-aways
 #
 # - Selection, scaling and tuning are all part of the fit, and all belong inside the loop.
 # - Claim a difference between two methods only if its paired interval excludes zero.
 #
 # ## Exercises
-#
-# **1.** The paper reports 122 of 137 correct. How wide is the 95% interval of that accuracy?
 
-# %% tags=["solution"]
-low, high = stats.binomtest(122, 137).proportion_ci()
-print(f"{122 / 137:.3f}, from {low:.3f} to {high:.3f}")
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """About half of those called patients would be healthy, although nine in ten
+    were right in the study."""
+    found, false_alarms = 0.1 * 0.8824, 0.9 * (1 - 0.8986)
+    return found / (found + false_alarms)
+
+
+@Exercise
+def exercise_2():
+    """A small share means no clear winner. A large one proves little, since these
+    folds share nearly everyone and would agree on a lucky setting too."""
+    return np.bincount(choices).max() / len(choices)
+
 
 # %% [markdown]
-# **2.** If one setting were clearly the best, nearly every outer fold would choose it. Do they?
+# **1.** The paper reports a sensitivity of 0.8824 and a specificity of 0.8986. In a clinic where
+# one person in ten has MCI, what would its PPV be?
 
-# %% tags=["solution"]
-choices = {
-    name: pd.Series([fold["setting"] for fold in folds])
-    for name, folds in result.details.items()
-}
-agreement = {
-    name: picks.value_counts(normalize=True).max()
-    for name, picks in choices.items()
-}
-figure, axis = plotting.panels(height=2.2)
-sns.barplot(agreement, orient="h", ax=axis)
-axis.set(
-    xlabel="Share of outer folds that chose the commonest setting", xlim=(0, 1)
-)
-show(
-    figure,
-    "How stable each method's choice of setting is. A short bar means no clear winner. A long one proves little, since outer folds share nearly everyone and would agree on a lucky setting too.",
-)
+# %% tags=["exercise"]
+answer = ...
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** What share of the leave-one-out folds of `ho-fcn-tops` chose its commonest setting?
+
+# %% tags=["exercise"]
+choices = [fold["setting"] for fold in result.details["ho-fcn-tops"]]
+answer = ...
+exercise_2.check(answer)

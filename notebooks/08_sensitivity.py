@@ -12,9 +12,9 @@
 # **How much do the settings matter, and which edges carry the difference?**
 #
 # You will regenerate the paper's Figs. 4, 5 and 8, each beside the control that it needs.
-# *Assumes:* {doc}`07_classification`. *Time:* 20 minutes.
+# *Assumes:* [Classification](07_classification.ipynb). *Time:* 20 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import seaborn as sns
 
@@ -23,20 +23,22 @@ from fcnlab.biomarkers import discriminative_edges, selection_frequency
 from fcnlab.evaluation import (
     embedding_sweep,
     format_interval,
+    permutation_p,
     shuffled_best_cells,
     sweep,
 )
 from fcnlab.notebook import (
+    Exercise,
     download,
     glue,
     note,
     show,
-    show_beside_reference,
+    show_claims,
     show_html,
-    show_scores,
     show_table,
     start,
 )
+from fcnlab.notebook.claims import claims_table, setting_claims
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -44,7 +46,7 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
@@ -61,7 +63,7 @@ by_class = sizes.pivot_table("correct", "m", "label")
 curves = by_class.set_axis(["Specificity", "Sensitivity"], axis=1)
 curves.insert(0, "Accuracy", sizes.groupby("m").correct.mean())
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true} tags=["tops-fig-4"]
 mark = f"{len(run.loo_cohort)} people; {profile} profile, transductive"
 figure, axis = plotting.panels()
 sns.lineplot(curves, markers=True, ax=axis)
@@ -71,8 +73,17 @@ show(
     f"Fig. 4: accuracy, sensitivity and specificity against the embedding size. Scored on {mark}.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    Accuracy runs from {lowest} to {highest} and peaks at $m$ = {best_m}. For scale,
+    the accuracy of a coin tossed for each of these people has a standard deviation
+    of {noise}, and leave-one-out scatters more than that, because its fits all
+    select much the same edges and so are lucky or unlucky together. The paper chose
+    $m = 80$ from such a curve, made with all its test labels; we keep its choice
+    fixed, so that ours sees none, unless your cohort shares people with the
+    paper's.
+    """,
     best_m=curves.Accuracy.idxmax(),
     lowest=curves.Accuracy.min(),
     highest=curves.Accuracy.max(),
@@ -80,13 +91,6 @@ glue(
 )
 
 # %% [markdown]
-# Accuracy runs from {glue:text}`lowest` to {glue:text}`highest` and peaks at $m$ =
-# {glue:text}`best_m`. For scale, the accuracy of a coin tossed for each of these people has a
-# standard deviation of {glue:text}`noise`, and leave-one-out scatters more than that, because its
-# fits all select much the same edges and so are lucky or unlucky together. The paper chose $m = 80$
-# from such a curve, made with all its test labels; we keep its choice fixed, so that ours sees
-# none, unless your cohort shares people with the paper's.
-#
 # ## The lambdas
 #
 # Now fix $m$, and score every pair of lambdas, a *cell* of the grid, by plain leave-one-out.
@@ -98,7 +102,7 @@ grid = cells.pivot_table("correct", "first", "second")  # accuracy by λ₁ and 
 
 nested = run.evaluate(["ho-fcn-tops"], cv="loo").score("ho-fcn-tops", "accuracy")
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true} tags=["tops-fig-5"]
 figure, (left, right) = plotting.panels(2, height=3.4, width_ratios=[2, 1])
 powers = grid.rename(index=np.log2, columns=np.log2).rename(index=int, columns=int)
 sns.heatmap(
@@ -116,79 +120,68 @@ right.plot(
     "s",
     color="0.4",
 )
-right.errorbar(
-    ["Nested"],
-    nested.estimate,
-    [[nested.estimate - nested.low], [nested.high - nested.estimate]],
-    fmt="o",
-)
+right.plot(["Nested"], nested.estimate, "o")
 right.set(ylabel="Accuracy", xlim=(-0.5, 2.5))
 show(
     figure,
-    f"Fig. 5: leave-one-out accuracy over the lambda grid, beside the nested estimate and its 95% interval. A setting that empties every network is left out. Scored on {mark}.",
+    f"Fig. 5: leave-one-out accuracy over the lambda grid, beside the nested estimate. A setting that empties every network is left out. Scored on {mark}.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    The best of the {cells} cells has an accuracy of {best_cell}. The nested
+    estimate, which pays for having to find a good cell, is {nested}. Only the
+    second keeps the test person's label out of the choice, and it is noisy: inner
+    and outer loops share nearly all their people, so a lucky cell tends to be lucky
+    in both, and it has no interval. The paper reports both: 0.9343 for
+    its best cell and 0.8905 in its Table 2.
+    """,
     cells=grid.count().sum(),
     best_cell=f"{np.nanmax(grid):.3f}",
     nested=format_interval(nested),
 )
 
 # %% [markdown]
-# The best of the {glue:text}`cells` cells has an accuracy of {glue:text}`best_cell`. The nested
-# estimate, which pays for having to find a good cell, is {glue:text}`nested`. Only the second keeps
-# the test person's label out of the choice, and it is noisy: inner and outer loops share nearly all
-# their people, so a lucky cell tends to be lucky in both, by more than the interval suggests. The
-# paper reports both: 0.9343 for its best cell and 0.8905 in its Table 2.
-#
 # How good does a best cell look when there is nothing to find? The networks never saw a label, so
 # we can keep them, shuffle the diagnoses (within each site, if there are several) and search the
-# whole grid again: a {term}`permutation test`.
+# whole grid again: a [permutation test](../book/glossary.md#permutation-test).
 
 # %%
 lucky = shuffled_best_cells(run.loo_cohort, settings, run.pick(19, 99), seed)
 best_cell = np.nanmax(grid)
-p_best = (1 + np.sum(lucky >= best_cell - 1e-9)) / (1 + len(lucky))
+p_best = permutation_p(best_cell, lucky)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
     plotting.against_shuffles(best_cell, lucky, "Accuracy of the best cell"),
     f"The best cell of the grid, beside the best cells of {len(lucky)} shuffles of the labels. Scored on {mark}.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    On shuffled labels the best cell averages {lucky_mean} and reaches
+    {lucky_most}. That gives the true best cell $p$ = {p_best}, where this many
+    shuffles cannot give less than {p_floor}.
+    """,
     lucky_mean=lucky.mean(),
     lucky_most=lucky.max(),
-    p_best=p_best,
+    p_best=float(p_best),
     p_floor=1 / (1 + len(lucky)),
 )
 
 # %% [markdown]
-# On shuffled labels the best cell averages {glue:text}`lucky_mean` and reaches
-# {glue:text}`lucky_most`. That gives the true best cell $p$ = {glue:text}`p_best`, where this many
-# shuffles cannot give less than {glue:text}`p_floor`.
+# ## Do the settings matter
 #
-# All of these scores let the test person's signals into the shared topology. Under k-fold
-# cross-validation the topology, too, comes from the training people alone:
+# The paper reads three lessons from its two figures. A curve of leave-one-out scores has no
+# interval, so we test each under k-fold cross-validation, on the same networks. One setting is
+# varied while the others stay at the paper's best.
 
-# %%
-inductive = run.evaluate(["ho-fcn-tops"])
-
-# %% tags=["remove-input"]
-show_scores(
-    inductive,
-    "Ho-FCN_Tops with every step inside the fold.",
-    ("accuracy", "sensitivity", "specificity", "auc"),
-)
-show_beside_reference(inductive, "beyond")
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+show_claims(claims_table(setting_claims(run)))
 
 # %% [markdown]
-# Compare these with the leave-one-out scores, above all for the reference run. Three things changed
-# at once: the topology no longer sees the test people, each model trains on fewer people, and other
-# splits bring other luck. A gap cannot be blamed on the first alone.
-#
 # ## Discriminative edges
 #
 # The paper tests every edge of everyone's network, finds 36 with $p < 0.0005$, and draws the best
@@ -197,96 +190,102 @@ show_beside_reference(inductive, "beyond")
 
 # %%
 edges, by_chance = discriminative_edges(run.cohort, seed, device)
-frequency = selection_frequency(inductive, "ho-fcn-tops", len(edges))
+k_fold = run.evaluate(["ho-fcn-tops"])
+frequency = selection_frequency(k_fold, "ho-fcn-tops", len(edges))
 edges["selected"] = frequency[edges.index]
 
 passing = int((edges.p < 0.0005).sum())
-p_count = (1 + np.sum(by_chance >= passing)) / (1 + len(by_chance))
+p_count = permutation_p(passing, by_chance)
 top = edges[edges.p < 1].head(10)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 names = {
     "region_1": "Region",
     "region_2": "Other region",
     "t": "t",
-    "p": "p",
     "q": "FDR q",
     "selected": "Share of folds selecting it",
 }
 ranked = top[list(names)].rename(columns=names).set_axis(range(1, len(top) + 1))
 show_table(
     ranked,
-    "The most discriminative edges at the paper's best lambdas, ranked by p. A negative t is a lower weight in patients. Each fold chooses its own lambdas.",
+    "The most discriminative edges at the paper's best lambdas, ranked by t, which is negative where patients are lower. These edges are mostly zeros, so q comes from shuffles and not from the t distribution. Each fold chooses its own lambdas.",
 )
 download(edges[list(names)], "ho_fcn_tops_edges.csv")
 if top.empty:
     note("Every network is empty at this setting, so there is no edge to rank.")
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "tops-fig-8"]
 drawn = top.assign(weight=top.t)
 show(
     plotting.edge_circle(drawn, run.cohort.atlas),
     "Fig. 8: the ten most discriminative edges on a circle. Thickness grows with t squared; blue is lower in patients, orange higher.",
 )
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_html(
     plotting.brain_3d(drawn, run.cohort.atlas),
-    "The same edges in three dimensions, coloured by t. Drag to turn the brain.",
+    "The same edges in three dimensions: blue is lower in patients and red higher. The list gives each numbered region's name and network. Drag to turn the brain; in a downloaded notebook, run the cell first.",
 )
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
     plotting.against_shuffles(passing, by_chance, "Edges with p < 0.0005"),
     f"The number of edges that pass, beside the numbers under {len(by_chance)} shuffles of the labels.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    The number of edges that pass is {passing}; shuffled labels give {by_chance} on
+    average ($p$ = {p_count}). The number that survive a
+    [false discovery rate](../book/glossary.md#false-discovery-rate) of 5% is
+    {surviving}. There is always a top ten, so the circle would look as convincing
+    on pure noise. The count and the $q$ column say whether to believe it.
+    """,
     passing=passing,
     by_chance=f"{by_chance.mean():.1f}",
     p_count=f"{p_count:.3f}",
     surviving=int((edges.q < 0.05).sum()),
 )
 
+
 # %% [markdown]
-# The number of edges that pass is {glue:text}`passing`; shuffled labels give {glue:text}`by_chance`
-# on average ($p$ = {glue:text}`p_count`). The number that survive a {term}`false discovery rate` of
-# 5% is {glue:text}`surviving`. There is always a top ten, so the circle would look as convincing
-# on pure noise. The count and the $q$ column say whether to believe it.
-#
 # ## Take-aways
 #
-# - The best cell of a grid describes the grid. The nested estimate describes the method, noisily:
-#   check it with k-fold.
+# - The best cell of a grid describes the grid, not the method. Compare it with the best cell on shuffled labels.
 # - Give every list of biomarkers the count expected by chance.
 #
 # ## Exercises
-#
-# **1.** How many edges would pass by chance if all were independent and normally distributed?
-# Compare with the shuffles.
 
-# %% tags=["solution"]
-print(
-    f"{0.0005 * len(edges):.1f} expected; shuffles give {by_chance.mean():.1f} ± {by_chance.std():.1f}"
-)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """The shuffles above need not agree: an edge that is zero in nearly everyone
+    cannot reach a small p, or reaches it on one outlier."""
+    return 0.0005 * len(edges)
+
+
+@Exercise
+def exercise_2():
+    """Any other cell is no better than what searching this grid yields from
+    nothing."""
+    return np.sum(grid.to_numpy() > lucky.mean())
+
 
 # %% [markdown]
-# **2.** Choose the best cell on half of the people and look up its accuracy on the other half.
-# Repeat.
+# **1.** How many edges would reach $p < 0.0005$ by chance, if all were independent and normally
+# distributed?
 
-# %% tags=["solution"]
-correct = cells.pivot_table("correct", "person", ["first", "second"]).to_numpy(
-    float
-)
-rng, looked_up = np.random.default_rng(seed), []
-for _ in range(500):
-    choosing, checking = (
-        half.mean(axis=0) for half in np.array_split(rng.permutation(correct), 2)
-    )
-    looked_up.append((choosing.max(), checking[choosing.argmax()]))
-print(
-    "{:.3f} where it was chosen, {:.3f} on the other half".format(
-        *np.mean(looked_up, axis=0)
-    )
-)
+# %% tags=["exercise"]
+answer = ...  # edges has a row for each
+exercise_1.check(answer, within=0.06)
+
+# %% [markdown]
+# **2.** How many cells of the grid beat the *average* best cell on shuffled labels?
+
+# %% tags=["exercise"]
+answer = ...  # use grid and lucky
+exercise_2.check(answer)

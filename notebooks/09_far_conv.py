@@ -12,10 +12,10 @@
 # **Should the hippocampus and the visual cortex share one set of weights?**
 #
 # You will build HF-BrainGNN's graph and its functional affinity region convolution (FAR-Conv), and
-# check whether the layer does what it was designed to do. *Assumes:* {doc}`03_correlation`; what a
-# neural network layer is. *Time:* 25 minutes.
+# check whether the layer does what it was designed to do. *Assumes:*
+# [Correlation networks](03_correlation.ipynb); what a neural network layer is. *Time:* 25 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -31,7 +31,7 @@ from fcnlab.gnn import (
     regional_affinity,
 )
 from fcnlab.networks import Correlation, to_edges
-from fcnlab.notebook import glue, show, show_table, start
+from fcnlab.notebook import Exercise, glue, show, show_table, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -39,10 +39,10 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "hf-fig-1", "hf-fig-2"]
 lanes = {
     "From scan to diagnosis (Fig. 1)": [
         ("Signals", "90 regions\nof AAL"),
@@ -89,7 +89,7 @@ R = torch.from_numpy(
 A = adjacency(R)
 print(f"{to_edges(A.numpy()).mean():.0%} of all pairs are neighbours")
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
     plotting.matrices(
         {"Node features R": R.mean(0).numpy(), "Adjacency A": A.mean(0).numpy()},
@@ -99,7 +99,7 @@ show(
     f"The two inputs of the network, for {run.example_name}.",
 )
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "hf-table-1"]
 symbols = [
     ("N, vᵢ", "the number of regions; one region", "len(atlas); an index"),
     (
@@ -134,13 +134,23 @@ show_table(
 # %% [markdown]
 # ## Where a region sits
 #
-# An ordinary {term}`graph convolution` transforms every node's features with the same learned
-# matrix, its *kernel*. That suits molecules or social networks, whose nodes come in no fixed order.
-# In a brain, node 37 is the same place in everyone. So FAR-Conv gives each region its own kernel,
-# according to where it lies among $K$ functional networks. With $c_i$ the region's position and
-# $C_k$ the mean position of network $k$ (Eqs. 1 and 2), its *affinity* is
+# An ordinary [graph convolution](../book/glossary.md#graph-convolution) transforms every node's
+# features with the same learned matrix, its *kernel*. That suits molecules or social networks,
+# whose nodes come in no fixed order. In a brain, node 37 is the same place in everyone. So FAR-Conv
+# gives each region its own kernel, according to where it lies among $K$ functional networks. With
+# $c_i$ the region's position, it takes a code of that position,
 #
-# $$\alpha_i = [\,d_{i1}, \dots, d_{iK},\; \sin(c_i / \tau),\; \cos(c_i / \tau)\,], \qquad d_{ik} = \|c_i - C_k\|.$$
+# <a id="hf-eq-1"></a>
+#
+# $$p_i = [\,\sin(c_i / \tau),\; \cos(c_i / \tau)\,] \tag{1}$$
+#
+# and the distance $d_{ik} = \|c_i - C_k\|$ to the mean position of each network $n_k$:
+#
+# <a id="hf-eq-2"></a>
+#
+# $$C_k = \frac{1}{|n_k|} \sum_{i \in n_k} c_i \tag{2}$$
+#
+# Side by side they are the region's *affinity*, $\alpha_i = [\,d_{i1}, \dots, d_{iK},\; p_i\,]$.
 #
 # A position has three coordinates, which we centre and scale into $[-1, 1]$, so $\alpha_i$ has
 # $K + 6$ entries. The scale $\tau$ is 1.
@@ -157,16 +167,22 @@ alpha = np.hstack([d, np.sin(c), np.cos(c)])
 np.testing.assert_allclose(alpha, regional_affinity(atlas))
 
 # %% [markdown]
-# The affinity is used twice. It mixes $K$ learned matrices into the region's kernel (Eq. 3), and it
-# gates each edge, so that regions with like affinities should exchange more (Eq. 4):
+# The affinity is used twice. It mixes $K$ learned matrices into the region's kernel,
 #
-# $$W_i = W_{\mathrm{share}} + \sum_k \mathrm{softmax}_k(-d_{ik})\, B_k, \qquad
-# e_{ij} = A_{ij}\, \sigma(\alpha_i^\top \alpha_j).$$
+# <a id="hf-eq-3"></a>
+#
+# $$W_i = W_{\mathrm{share}} + \sum_k \mathrm{softmax}_k(-d_{ik})\, B_k \tag{3}$$
+#
+# and it gates each edge, so that regions with like affinities should exchange more:
+#
+# <a id="hf-eq-4"></a>
+#
+# $$e_{ij} = A_{ij}\, \sigma(\alpha_i^\top \alpha_j) \tag{4}$$
 #
 # $W_{\mathrm{share}}$ and the $B_k$ are learned, and $A_{ij}$ is 1 for neighbours and 0 otherwise.
-# The {term}`softmax` turns the distances into weights that sum to one, with the most for the
-# nearest network. The sigmoid $\sigma$ squeezes any number between 0 and 1, so that a *gate* can
-# pass a message or mute it.
+# The [softmax](../book/glossary.md#softmax) turns the distances into weights that sum to one, with
+# the most for the nearest network. The sigmoid $\sigma$ squeezes any number between 0 and 1, so
+# that a *gate* can pass a message or mute it.
 
 # %%
 memberships, gate = softmax(-d, axis=1), expit(alpha @ alpha.T)
@@ -181,7 +197,9 @@ np.testing.assert_allclose(gate, edge_gate(alpha))
 # $\mathcal N(i)$. It adds up what arrives through the gates, and ReLU sets negative entries to
 # zero:
 #
-# $$h_i = \mathrm{ReLU}\Big(W_i x_i + \sum_{j \in \mathcal N(i)} e_{ij} W_j x_j\Big) \qquad \text{(Eq. 5)}$$
+# <a id="hf-eq-5"></a>
+#
+# $$h_i = \mathrm{ReLU}\Big(W_i x_i + \!\!\sum_{j \in \mathcal N(i)}\!\! e_{ij} W_j x_j\Big) \tag{5}$$
 #
 # Take three regions in a row, with the features 1, 2 and 3. The first two belong to a network whose
 # kernel is 1 and the third to one whose kernel is 10. With gates of one half, the middle region
@@ -212,7 +230,7 @@ print((messages + e @ messages).ravel())
 sharper = network_memberships(alpha, temperature=0.1)
 standardised = edge_gate(alpha, standardise=True)
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 figure, (left, right) = plotting.panels(2, height=2.8)
 bins = {"bins": 25, "binrange": (0, 1), "element": "step"}
 sns.histplot(
@@ -233,33 +251,34 @@ show(
     "The gates and kernel weights of this atlas, as published and with our repairs.",
 )
 
-# %% tags=["remove-cell"]
+# %% [markdown]
+# Three things stand out.
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    r"""
+    1. **The gate is saturated.** Its lowest value is {lowest_gate}. Distances and cosines
+       are positive, so $\alpha_i^\top \alpha_j$ is a sum of many positive terms. The repair gives
+       each column of $\alpha$ mean 0 and standard deviation 1, and divides the product by
+       $\sqrt{K + 6}$.
+    2. **The kernels are much alike.** No weight exceeds {largest_weight}, where equal
+       weights would be {equal_weight}. The repair divides the distances by 0.1.
+    3. **Neighbours drown the node.** Eq. 5 adds about {neighbours} messages to the
+       region's own. The repair averages them.
+    """,
     lowest_gate=f"{to_edges(gate).min():.4f}",
     largest_weight=memberships.max(),
     equal_weight=f"{1 / len(C):.3f}",
     neighbours=f"{A.sum(2).mean():.0f}",
 )
 
+
 # %% [markdown]
-# Three things stand out.
+# Whether the repairs change a score is measured in [Ablations](12_ablations.ipynb).
 #
-# 1. **The gate is saturated.** Its lowest value is {glue:text}`lowest_gate`. Distances and cosines
-#    are positive, so $\alpha_i^\top \alpha_j$ is a sum of many positive terms. The repair gives
-#    each column of $\alpha$ mean 0 and standard deviation 1, and divides the product by
-#    $\sqrt{K + 6}$.
-# 2. **The kernels are much alike.** No weight exceeds {glue:text}`largest_weight`, where equal
-#    weights would be {glue:text}`equal_weight`. The repair divides the distances by 0.1.
-# 3. **Neighbours drown the node.** Eq. 5 adds about {glue:text}`neighbours` messages to the
-#    region's own. The repair averages them.
-#
-# Whether the repairs change a score is measured in {doc}`12_ablations`.
-#
-# ```{admonition} Departure from the paper
-# The paper does not list its eight networks, or say how positions are normalised. The networks are
-# our own anatomical assignment, and the scaling is the one above, with $\tau = 1$. The first two
-# findings depend on that scaling; exercise 1 tries another.
-# ```
+# > **Departure from the paper.** The paper does not list its eight networks, or say how positions
+# > are normalised. The networks are our own anatomical assignment, and the scaling is the one
+# > above, with $\tau = 1$. The first two findings depend on that scaling; exercise 1 tries another.
 #
 # ## Take-aways
 #
@@ -267,22 +286,38 @@ glue(
 # - Look at the range of anything that passes through a sigmoid.
 #
 # ## Exercises
-#
-# **1.** Leave the distances in millimetres. What happens to the kernel weights and to the gate?
 
-# %% tags=["solution"]
-in_mm = d * np.abs(atlas.coordinates - atlas.coordinates.mean(axis=0)).max()
-print(
-    f"median largest weight: {np.median(softmax(-in_mm, axis=1).max(axis=1)):.2f}"
-)
-print(f"lowest gate: {expit(in_mm @ in_mm.T).min():.4f}")
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """In millimetres nearly every region takes its nearest network's kernel alone.
+    Eq. 3 depends on a unit that the paper does not give."""
+    return np.median(softmax(-in_mm, axis=1).max(axis=1))
+
+
+@Exercise
+def exercise_2():
+    """A region's weights sum to one, so a number added to every basis is added to
+    its kernel once."""
+    return bases + shared
+
 
 # %% [markdown]
-# **2.** Show that $W_{\mathrm{share}}$ adds nothing that the $B_k$ cannot express.
+# **1.** Leave the distances in millimetres. What is the median, over regions, of a region's largest
+# kernel weight?
 
-# %% tags=["solution"]
-shared, bases = np.random.default_rng(seed).normal(size=(2, len(C)))
-print(
-    "the weights sum to one, so:",
-    np.allclose(shared[0] + memberships @ bases, memberships @ (bases + shared[0])),
-)
+# %% tags=["exercise"]
+in_mm = d * np.abs(atlas.coordinates - atlas.coordinates.mean(axis=0)).max()
+answer = ...
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** $W_{\mathrm{share}}$ adds nothing that the $B_k$ cannot express. Give bases that make the
+# same kernels as these with no shared part.
+
+# %% tags=["exercise"]
+shared, bases = 2.0, np.arange(len(C))  # kernels of one number
+answer = ...
+exercise_2.check(answer)

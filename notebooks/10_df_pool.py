@@ -13,15 +13,15 @@
 # label?**
 #
 # You will compute the paper's differential focus pooling (DF-Pool) by hand on four people, then
-# watch it work on the cohort. *Assumes:* {doc}`09_far_conv`. *Time:* 20 minutes.
+# watch it work on the cohort. *Assumes:* [FAR-Conv](09_far_conv.ipynb). *Time:* 20 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import torch
 
 from fcnlab import plotting
 from fcnlab.gnn import DFPool
-from fcnlab.notebook import glue, show, slider, start
+from fcnlab.notebook import Exercise, glue, show, slider, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -29,10 +29,10 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "hf-fig-3"]
 lanes = {
     "After each epoch, from the training people": [
         ("Focus scores", "of every person\nEqs. 6, 7"),
@@ -53,11 +53,18 @@ show(
 # %% [markdown]
 # ## Score each region
 #
-# {term}`Pooling <pooling>` shrinks a graph by dropping nodes. To decide which, project each
-# region's features on a learned direction $v$ and rescale the result to $[0, 1]$ within the person
-# (Eqs. 6 and 7):
+# [Pooling](../book/glossary.md#pooling) shrinks a graph by dropping nodes. To decide which, project
+# each region's features on a learned direction $v$,
 #
-# $$f = \frac{H v}{\|v\|}, \qquad \tilde f = \frac{f - \min f}{\max f - \min f}.$$
+# <a id="hf-eq-6"></a>
+#
+# $$f = \frac{H v}{\|v\|} \tag{6}$$
+#
+# and rescale the result to $[0, 1]$ within the person:
+#
+# <a id="hf-eq-7"></a>
+#
+# $$\tilde f = \frac{f - \min f}{\max f - \min f} \tag{7}$$
 #
 # $H$ is the output of FAR-Conv, with a row for each region, and $\tilde f$ is the regions' *focus
 # score*. Here are two controls and two patients, with four regions and one feature. Region 0 is
@@ -81,10 +88,17 @@ print("kept by focus alone:", pool(H).kept.argmax(dim=1))
 #
 # ## Weigh by the group difference
 #
-# Average the scores in each class, and favour regions that both differ and are high (Eqs. 8 and 9):
+# Average the scores in each class,
 #
-# $$F_c = \frac{1}{|S_c|} \sum_{m \in S_c} \tilde f_m, \qquad
-# D = |F_1 - F_0| \odot \frac{F_1 + F_0}{2}.$$
+# <a id="hf-eq-8"></a>
+#
+# $$F_c = \frac{1}{|S_c|} \sum_{m \in S_c} \tilde f_m \tag{8}$$
+#
+# and favour regions that both differ and are high:
+#
+# <a id="hf-eq-9"></a>
+#
+# $$D = |F_1 - F_0| \odot \frac{F_1 + F_0}{2} \tag{9}$$
 #
 # $S_c$ holds the training people of class $c$, 0 for controls and 1 for patients, and $\odot$
 # multiplies region by region.
@@ -98,8 +112,19 @@ torch.testing.assert_close(D, pool.difference)
 print("D =", D)
 
 # %% [markdown]
-# Now keep the regions highest in $\tilde f \odot D$, and scale their features by $\tilde f$ (Eqs.
-# 10 and 11). The scaling matters: a yes-or-no choice has no gradient, so scaling is the only route
+# Now keep the regions, $\mathrm{idx}$, that are highest in
+#
+# <a id="hf-eq-10"></a>
+#
+# $$s = \tilde f \odot D \tag{10}$$
+#
+# and scale their features by their focus:
+#
+# <a id="hf-eq-11"></a>
+#
+# $$X' = (H \odot \tilde f)_{\mathrm{idx}} \tag{11}$$
+#
+# The scaling matters: a yes-or-no choice has no gradient, so scaling is the only route
 # by which the diagnosis can train $v$.
 
 # %%
@@ -109,7 +134,13 @@ torch.testing.assert_close(pool(H).features, H * (focus * kept)[..., None])
 print("kept by DF-Pool:", pool(H).kept.argmax(dim=1))
 
 # %% [markdown]
-# Eq. 12 then cuts the adjacency down to the kept regions. The library leaves dropped regions in
+# The adjacency is then cut down to the kept regions:
+#
+# <a id="hf-eq-12"></a>
+#
+# $$A' = A(\mathrm{idx}, \mathrm{idx}) \tag{12}$$
+#
+# The library leaves dropped regions in
 # place with zero features. They send no message, so the result is the same, and index $i$ goes on
 # meaning region $i$ in the second layer.
 #
@@ -123,7 +154,7 @@ train, test = run.cohort.subset(~unseen), run.cohort.subset(unseen)
 model = run.variant().fit(train.series, train.labels)  # HF-BrainGNN as published
 explanation = model.classifier_.explain(model.features_.transform(test.series))
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 difference = explanation.difference
 rank = (-explanation.focus * difference).argsort(axis=1).argsort(axis=1)
 plain_rank = (-explanation.focus).argsort(axis=1).argsort(axis=1)
@@ -154,23 +185,25 @@ slider(
     f"How often the first pooling would keep each region in {len(test)} unseen people. Where bars and dots differ, D changed the choice. The model was trained at 50%.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    The largest $D$ in this model is {largest_d}. Multiplying all of $D$ by a
+    constant changes nothing, so even a tiny difference made of noise decides who is
+    kept. At the paper's rate of one half, DF-Pool and plain top-k agree on
+    {agreement} of the decisions.
+    """,
     largest_d=f"{difference.max():.3f}",
     agreement=f"{np.mean((rank < len(order) / 2) == (plain_rank < len(order) / 2)):.0%}",
 )
 
+
 # %% [markdown]
-# The largest $D$ in this model is {glue:text}`largest_d`. Multiplying all of $D$ by a constant
-# changes nothing, so even a tiny difference made of noise decides who is kept. At the paper's rate
-# of one half, DF-Pool and plain top-k agree on {glue:text}`agreement` of the decisions.
-#
-# ```{admonition} Departure from the paper
-# The paper computes $D$ from the training set and freezes it for testing, but does not say how
-# often it is updated. We start it at one and recompute it after each {term}`epoch` from the
-# training people, never from the validation or test people. In the second layer, a region is
-# averaged over those who still have it. Half of 45 is rounded up.
-# ```
+# > **Departure from the paper.** The paper computes $D$ from the training set and freezes it for
+# > testing, but does not say how often it is updated. We start it at one and recompute it after
+# > each [epoch](../book/glossary.md#epoch) from the training people, never from the validation or
+# > test people. In the second layer, a region is averaged over those who still have it. Half of 45
+# > is rounded up.
 #
 # ## Take-aways
 #
@@ -178,24 +211,38 @@ glue(
 # - $D$ chooses regions and gets no gradient.
 #
 # ## Exercises
-#
+
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """D is |F1² - F0²| / 2, so they are not. The paper's section 3.5.1 describes
+    them as mean focus scores."""
+    a, b = np.meshgrid(np.linspace(0, 1, 101), np.linspace(0, 1, 101))
+    return (np.abs(a - b) * (a + b) / 2).max()
+
+
+@Exercise
+def exercise_2():
+    """D is frozen, so a score does not depend on who else is scored."""
+    alone = [model.decision_function([scan])[0] for scan in test.series]
+    return np.abs(alone - together).max()
+
+
+# %% [markdown]
 # **1.** What is the largest value that $D$ can take? The paper's Table 4 lists "differential
 # scores" from 0.52 to 0.88. Can they be $D$?
 
-# %% tags=["solution"]
-a, b = np.meshgrid(np.linspace(0, 1, 101), np.linspace(0, 1, 101))
-print(
-    "D = |F1² - F0²| / 2 is at most",
-    (np.abs(a - b) * (a + b) / 2).max(),
-    "so they are not. Its section 3.5.1 describes them as mean focus scores.",
-)
+# %% tags=["exercise"]
+answer = ...
+exercise_1.check(answer)
 
 # %% [markdown]
-# **2.** Check that a person's score does not depend on who is scored with them.
+# **2.** Score the unseen people one at a time. What is the largest change from scoring them
+# together?
 
-# %% tags=["solution"]
-alone = [model.decision_function([scan])[0] for scan in test.series]
-print(
-    "the same alone as together:",
-    np.allclose(alone, model.decision_function(test.series), atol=1e-4),
-)
+# %% tags=["exercise"]
+together = model.decision_function(test.series)
+answer = ...
+exercise_2.check(answer)

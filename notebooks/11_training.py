@@ -12,9 +12,9 @@
 # **How do two pooled graphs become one diagnosis, and what is the network rewarded for?**
 #
 # You will finish HF-BrainGNN, weigh its three losses against each other, and train it.
-# *Assumes:* {doc}`10_df_pool`; gradient descent. *Time:* 20 minutes.
+# *Assumes:* [DF-Pool](10_df_pool.ipynb); gradient descent. *Time:* 20 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -34,6 +34,7 @@ from fcnlab.gnn import (
 )
 from fcnlab.networks import Correlation
 from fcnlab.notebook import (
+    Exercise,
     glue,
     reported,
     show,
@@ -49,17 +50,19 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
 # ## Read out each layer
 #
 # A classifier needs one vector for the person, not one for each region. So after each pooling $l$,
-# take each feature's mean and its maximum over the remaining regions, and put them side by side
-# ($\|$, Eq. 13):
+# take each feature's mean and its maximum over the remaining regions, and put them side by side,
+# which $\|$ denotes:
 #
-# $$S^{(l)} = \mathrm{mean}(X^{(l)}) \;\|\; \max(X^{(l)}).$$
+# <a id="hf-eq-13"></a>
+#
+# $$S^{(l)} = \mathrm{mean}(X^{(l)}) \;\|\; \max(X^{(l)}) \tag{13}$$
 
 # %%
 X = torch.tensor([[[1.0, 4], [0, 0], [3, 2]]])  # the middle region was dropped
@@ -69,11 +72,23 @@ torch.testing.assert_close(S, readout(X, count=2))
 print(S)
 
 # %% [markdown]
-# Project each layer's summary, mix them with learned weights $e$, and classify the mixture with a
-# small ordinary neural network, an {term}`MLP` (Eqs. 14 to 16):
+# Learned numbers $e$ give each layer a weight,
 #
-# $$\Psi = \sum_l \mathrm{softmax}(e)_l \; \mathrm{Proj}_l(S^{(l)}), \qquad
-# \hat y = \mathrm{softmax}(\mathrm{MLP}(\Psi)).$$
+# <a id="hf-eq-14"></a>
+#
+# $$\alpha_l = \mathrm{softmax}(e)_l \tag{14}$$
+#
+# with which the layers' projected summaries are mixed:
+#
+# <a id="hf-eq-15"></a>
+#
+# $$\Psi = \sum_l \alpha_l \, \mathrm{Proj}_l(S^{(l)}) \tag{15}$$
+#
+# A small ordinary neural network, an [MLP](../book/glossary.md#MLP), classifies the mixture:
+#
+# <a id="hf-eq-16"></a>
+#
+# $$\hat y = \mathrm{softmax}(\mathrm{MLP}(\Psi)) \tag{16}$$
 
 # %%
 head, layers = HierarchicalIntegration(width=4, n_layers=2), [S, 2 * S]
@@ -85,15 +100,25 @@ torch.testing.assert_close(head.output(head.hidden(psi).relu()), head(layers))
 # %% [markdown]
 # ## Three losses
 #
-# The first is the cross-entropy $L_{CE}$, minus the logarithm of the probability given to the true
-# diagnosis (Eq. 17). The *focus separation* loss rewards a gap between a person's $k$ highest focus
-# scores and the rest (Eq. 18), and the *consistency* loss punishes differences between people of
-# one class (Eq. 19):
+# The first is the cross-entropy, minus the logarithm of the probability given to the true diagnosis
+# $y$:
 #
-# $$L_{FS} = -\frac1M \sum_m \Big(\frac1k \sum_{i \le k} \tilde f_{m,(i)}
-# - \frac1{N-k} \sum_{j > k} \tilde f_{m,(j)}\Big),$$
+# <a id="hf-eq-17"></a>
 #
-# $$L_{CR} = \sum_c \frac1{|I_c|^2} \sum_{m,n \in I_c} \|\tilde f_m - \tilde f_n\|_1.$$
+# $$\begin{aligned} L_{CE} = -\frac1M \sum_m \big[ & y_m \log \hat y_m + {} \\ & (1 - y_m) \log(1 - \hat y_m) \big] \end{aligned} \tag{17}$$
+#
+# The *focus separation* loss rewards a gap between a person's $k$ highest focus scores and the
+# rest:
+#
+# <a id="hf-eq-18"></a>
+#
+# $$\begin{aligned} L_{FS} = -\frac1M \sum_m \Big( & \frac1k \sum_{i \le k} \tilde f_{m,(i)} - {} \\ & \frac1{N-k} \sum_{j > k} \tilde f_{m,(j)}\Big) \end{aligned} \tag{18}$$
+#
+# The *consistency* loss punishes differences between people of one class:
+#
+# <a id="hf-eq-19"></a>
+#
+# $$L_{CR} = \sum_c \frac1{|I_c|^2} \!\sum_{m,n \in I_c}\! \|\tilde f_m - \tilde f_n\|_1 \tag{19}$$
 #
 # The batch has $M$ people, of whom $I_c$ are in class $c$. Of $N$ regions, $k$ are kept, and
 # $\tilde f_{m,(i)}$ is person $m$'s $i$-th highest score. Each paper keeps its own symbols, so this
@@ -112,8 +137,13 @@ assert separation == focus_separation(focus, keep=2, n_present=4) == -1
 assert distance == consistency(focus, labels) == 2
 
 # %% [markdown]
-# The total is $L_{CE} + \lambda_1 L_{FS} + \lambda_2 L_{CR}$ (Eq. 20), with both weights 0.1. That
-# sounds like a gentle nudge. Measure the three terms on a batch, before any training.
+# The total has both weights at 0.1:
+#
+# <a id="hf-eq-20"></a>
+#
+# $$L = L_{CE} + \lambda_1 L_{FS} + \lambda_2 L_{CR} \tag{20}$$
+#
+# That sounds like a gentle nudge. Measure the three terms on a batch, before any training.
 
 # %%
 batch, affinity = run.sample(32), regional_affinity(run.cerebrum)
@@ -127,7 +157,7 @@ network = HFBrainGNN(
 )
 terms = network.loss_terms([R, edges], torch.tensor(batch.labels)).detach().numpy()
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 table = pd.DataFrame(
     {"Value": terms, "Weighted": terms * [1, 0.1, 0.1]},
     ["Cross-entropy", "Focus separation", "Consistency"],
@@ -136,28 +166,32 @@ show_table(
     table, f"The three losses of an untrained network on {len(batch)} people."
 )
 
-# %% tags=["remove-cell"]
-glue(ratio=f"{0.1 * terms[2] / terms[0]:.1f}")
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    The weighted consistency loss is {ratio} times the cross-entropy, because it is
+    a sum over regions. The easiest way to lower it is to give everybody the same
+    scores. Our fourth repair divides it by the number of regions.
+    """,
+    ratio=f"{0.1 * terms[2] / terms[0]:.1f}",
+)
 
 # %% [markdown]
-# The weighted consistency loss is {glue:text}`ratio` times the cross-entropy, because it is a sum
-# over regions. The easiest way to lower it is to give everybody the same scores. Our fourth repair
-# divides it by the number of regions.
-#
 # ## Training
 #
 # Adam is a form of gradient descent, each step of which sees one *batch* of people; *weight decay*
-# is a {term}`ridge` penalty on the weights. Following section 3.2, Adam starts at a rate of 0.001,
-# halved every 30 {term}`epochs <epoch>`, with weight decay 0.0005 and batches of up to 32. A fifth
-# of each training {term}`fold` is set aside for {term}`validation`; training stops when its
-# accuracy has not improved for 15 epochs, or after 120, and the best epoch is restored with its
-# $D$. The quick {term}`profile` stops sooner. The full one also tries 0.01 for either loss weight,
-# and keeps what does best in validation.
+# is a [ridge](../book/glossary.md#ridge) penalty on the weights. Following section 3.2, Adam starts
+# at a rate of 0.001, halved every 30 [epochs](../book/glossary.md#epoch), with weight decay 0.0005
+# and batches of up to 32. A fifth of each training [fold](../book/glossary.md#fold) is set aside
+# for [validation](../book/glossary.md#validation); training stops when its accuracy has not
+# improved for 15 epochs, or after 120, and the best epoch is restored with its $D$. The full
+# [profile](../book/glossary.md#profile) also tries 0.01 for either loss weight, and keeps what does
+# best in validation.
 
 # %%
 result = run.evaluate(["hf-braingnn", "ridge"])
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 history = pd.concat(
     fold["history"].assign(fold=i)
     for i, fold in enumerate(result.details["hf-braingnn"][:5])
@@ -185,7 +219,7 @@ show(
     f"Training HF-BrainGNN as published, with a line for each of five folds ({profile} profile). If the training loss falls and the validation loss does not, nothing learned carries over to new people.",
 )
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_scores(
     result,
     "HF-BrainGNN beside a linear model on the same correlations.",
@@ -194,24 +228,25 @@ show_scores(
 table_3 = reported.HF_TABLE_3.to_dict()
 show_beside_reference(result, "graphs", table_3["accuracy"], table_3["auc"])
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    The restored epochs average {validation} in validation accuracy, and score
+    {test} on the test folds. The first number is the maximum of a noisy curve, so
+    only the second is an estimate.
+    """,
     validation=np.mean(
         [fold["validation_accuracy"] for fold in result.details["hf-braingnn"]]
     ),
     test=result.score("hf-braingnn", "accuracy").estimate,
 )
 
+
 # %% [markdown]
-# The restored epochs average {glue:text}`validation` in validation accuracy, and score
-# {glue:text}`test` on the test folds. The first number is the maximum of a noisy curve, so only the
-# second is an estimate.
-#
-# ```{admonition} Departure from the paper
-# The sizes of the projections and the MLP, and the {term}`dropout` of 0.5, are ours. $L_{FS}$ is
-# averaged over both layers, and $L_{CR}$ uses the first. Ties in validation accuracy go to the
-# lower validation loss, and count as an improvement.
-# ```
+# > **Departure from the paper.** The sizes of the projections and the MLP, and the
+# > [dropout](../book/glossary.md#dropout) of 0.5, are ours. $L_{FS}$ is averaged over both layers,
+# > and $L_{CR}$ uses the first. Ties in validation accuracy go to the lower validation loss, and
+# > count as an improvement.
 #
 # ## Take-aways
 #
@@ -219,22 +254,40 @@ glue(
 # - Early stopping is a choice, so the people it uses cannot also be the test.
 #
 # ## Exercises
-#
-# **1.** Eq. 17 is written for a single probability. Show that it equals PyTorch's two-class
-# cross-entropy.
 
-# %% tags=["solution"]
-logits, y = torch.tensor([[0.2, 1.0], [0.5, -1.0]]), torch.tensor([1, 0])
-p = logits.softmax(dim=1)[:, 1]
-print(
-    -(y * p.log() + (1 - y) * (1 - p).log()).mean(),
-    torch.nn.functional.cross_entropy(logits, y),
-)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """The two agree: Eq. 17 is the two-class case, written for the probability of
+    being a patient."""
+    p = logits.softmax(dim=1)[:, 1]
+    return float(-(y * p.log() + (1 - y) * (1 - p).log()).mean())
+
+
+@Exercise
+def exercise_2():
+    """Both are at their minimum. Neither loss asks the scores to carry any
+    information."""
+    separation = focus_separation(same_for_all, keep=2, n_present=4)
+    return float(separation), float(consistency(same_for_all, torch.arange(6) % 2))
+
 
 # %% [markdown]
-# **2.** Find focus scores that minimise both extra losses and hold no information about anyone.
+# **1.** Compute Eq. 17 for these two people, and compare it with
+# `torch.nn.functional.cross_entropy(logits, y)`.
 
-# %% tags=["solution"]
+# %% tags=["exercise"]
+logits, y = torch.tensor([[0.2, 1.0], [0.5, -1.0]]), torch.tensor([1, 0])
+answer = ...
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** Give six people the same focus scores, which therefore say nothing about anyone. What are
+# the two extra losses, with two of four regions kept?
+
+# %% tags=["exercise"]
 same_for_all = torch.tensor([[1.0, 1, 0, 0]]).repeat(6, 1)
-print("separation:", focus_separation(same_for_all, 2, 4).item())
-print("consistency:", consistency(same_for_all, torch.arange(6) % 2).item())
+answer = ..., ...  # separation, consistency
+exercise_2.check(answer)

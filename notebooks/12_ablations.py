@@ -12,10 +12,10 @@
 # **Which parts of HF-BrainGNN earn their place?**
 #
 # An *ablation* takes one part out of a model and measures what is lost. You will regenerate the
-# paper's Fig. 4, then add our repairs one at a time and take its parts away one at a time.
-# *Assumes:* {doc}`11_training`. *Time:* 15 minutes.
+# paper's Fig. 4, take the model's parts away one at a time, and add our repairs one at a time.
+# *Assumes:* [Integration, losses and training](11_training.ipynb). *Time:* 15 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -24,8 +24,17 @@ from fcnlab import plotting
 from fcnlab.evaluation import format_interval, paired_differences
 from fcnlab.gnn import edge_gate, regional_affinity
 from fcnlab.networks import to_edges
-from fcnlab.notebook import glue, show, show_beside_reference, show_scores, start
-from fcnlab.studies import ABLATIONS
+from fcnlab.notebook import (
+    Exercise,
+    glue,
+    show,
+    show_beside_reference,
+    show_claims,
+    show_scores,
+    start,
+)
+from fcnlab.notebook.claims import claims_table, part_claims
+from fcnlab.studies import ABLATIONS, SINGLE_REPAIRS
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -33,7 +42,7 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
@@ -43,7 +52,7 @@ run = start(cohort, profile, device, seed)
 # At each point it compares FAR-Conv with Standard-Conv, which has one kernel for all regions and,
 # in our reading, no gate. As in the paper, these are *validation* accuracies, from one 5-fold run.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 lam1s = run.pick([0, 0.1, 0.5], [0, 0.01, 0.05, 0.1, 0.2, 0.5])
 lam2s = run.pick([0.1, 1.0], [0, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0])
 points = sorted(
@@ -60,7 +69,7 @@ for layer, region_kernels in {"FAR-Conv": True, "Standard-Conv": False}.items():
         rows += [(layer, lam1, lam2, fold["validation_accuracy"]) for fold in folds]
 validation = pd.DataFrame(rows, columns=["layer", "λ₁", "λ₂", "accuracy"])
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true} tags=["hf-fig-4"]
 figure, axes = plotting.panels(3, sharey=True)
 for axis, letter, (fixed, value, varied) in zip(
     axes,
@@ -89,24 +98,57 @@ show(
     f"Fig. 4: FAR-Conv against Standard-Conv across loss weights ({profile} profile). Bars are one standard deviation over five folds.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 means = validation.pivot_table("accuracy", ["λ₁", "λ₂"], "layer")
 glue(
+    """
+    FAR-Conv is ahead at {far_ahead} of {points} points; the paper reports it ahead
+    at all of them. A typical point varies by {spread} from fold to fold. Nothing in
+    this book is chosen from this figure: each fold's validation people are test
+    people in other folds.
+    """,
     far_ahead=int((means["FAR-Conv"] > means["Standard-Conv"]).sum()),
     points=len(means),
     spread=validation.groupby(["layer", "λ₁", "λ₂"]).accuracy.std().mean(),
 )
 
 # %% [markdown]
-# FAR-Conv is ahead at {glue:text}`far_ahead` of {glue:text}`points` points; the paper reports it
-# ahead at all of them. A typical point varies by {glue:text}`spread` from fold to fold. Nothing in
-# this book is chosen from this figure: each fold's validation people are test people in other
-# folds.
+# ## The published model less one part
 #
+# Now on the test folds. All variants get the same folds and seed, and no search. That lets us
+# compare two of them person by person: the luck of who was recruited largely cancels in such a
+# *paired* difference.
+
+# %%
+result = run.evaluate(
+    {name: run.variant(**changes) for name, changes in ABLATIONS.items()}
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+show_claims(claims_table(part_claims(run)))
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+differences = paired_differences(result.predictions).set_index(["method", "other"])
+
+
+def change(name, against="as published"):
+    return format_interval(differences.loc[name, against], signed=True)
+
+
+glue(
+    """
+    The paper also describes its graph in two ways. Section 2.1 makes every edge 1,
+    which we follow; section 3.4 weighs each by its correlation, sign included. The
+    second reading changes the AUC by {weighted}.
+    """,
+    weighted=change("signed edge weights"),
+)
+
+# %% [markdown]
 # ## Why repair it?
 #
-# {doc}`09_far_conv` and {doc}`11_training` found four places where an equation, as we read it, may
-# not do what the paper intends.
+# [FAR-Conv](09_far_conv.ipynb) and [Integration, losses and training](11_training.ipynb) found four
+# places where an equation, as we read it, may not do what the paper intends.
 #
 # | Equation | As published | Our repair |
 # | --- | --- | --- |
@@ -124,7 +166,7 @@ gates = {
     "Repaired": edge_gate(affinity, standardise=True),
 }
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
     plotting.matrices(gates, "Gate", limit=1),
     "The edge gate for every pair of regions. As published it runs from {:.4f} to {:.4f}, so it is all one colour.".format(
@@ -135,24 +177,16 @@ show(
 # %% [markdown]
 # ## One change at a time
 #
-# All variants get the same folds and seed, and no search. That lets us compare two of them person
-# by person: the luck of who was recruited largely cancels in such a *paired* difference. Nothing
-# about the repairs is tuned here.
+# Nothing about the repairs is tuned here: all four were fixed before any was scored.
 
-# %%
-result = run.evaluate(
-    {name: run.variant(**changes) for name, changes in ABLATIONS.items()}
-)
-
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_scores(
     result,
-    "Each repair alone, all four together, and the repaired model less one part.",
+    "The published model less each part, with each repair alone and with all four, and the repaired model less each part.",
     ("accuracy", "auc"),
 )
 
-# %% tags=["hide-input"]
-differences = paired_differences(result.predictions).set_index(["method", "other"])
+# %% jupyter={"source_hidden": true}
 pairs = [
     (name, "repaired" if name.startswith("repaired,") else "as published")
     for name in list(ABLATIONS)[1:]
@@ -160,30 +194,37 @@ pairs = [
 changes = differences.loc[pairs].reset_index().assign(metric="Change in AUC")
 show(
     plotting.intervals(changes, {"Change in AUC": 0}),
-    f"The effect of each change, with its paired 95% interval ({profile} profile). The first five rows are "
-    "against the published model, and the last five against the repaired one.",
+    f"The effect of each change, with its paired 95% interval ({profile} profile). The last five rows are against the repaired model, and the others against the published one.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+alone = changes.set_index("method").estimate[list(SINGLE_REPAIRS)]
 glue(
-    repairs=format_interval(
-        differences.loc["repaired", "as published"], signed=True
-    ),
-    no_edges=format_interval(
-        differences.loc["repaired, no edges", "repaired"], signed=True
-    ),
+    """
+    The four repairs together change the AUC by {repairs}. A repair can also hurt:
+    alone, {lower} of the four lower the AUC. The lowest is "{worst}", which changes
+    it by {harm}, to {auc}. The equations are tied to one another, so mending one
+    can upset the rest.
+
+    Removing every edge from the repaired model, so that no message is passed,
+    changes the AUC by {no_edges}. Only if that interval lies below zero has the
+    graph been shown to help. Of the {count} intervals, {clear} exclude zero; with
+    so many, one may do so by luck. All are for this seed's first weights (exercise
+    1).
+    """,
+    repairs=change("repaired"),
+    lower=int((alone < 0).sum()),
+    worst=alone.idxmin(),
+    harm=change(alone.idxmin()),
+    auc=result.score(alone.idxmin()).estimate,
+    no_edges=change("repaired, no edges", "repaired"),
+    count=len(changes),
     clear=int(((changes.low > 0) | (changes.high < 0)).sum()),
 )
 
-# %% [markdown]
-# The four repairs together change the AUC by {glue:text}`repairs`. Removing every edge, so that no
-# message is passed, changes it by {glue:text}`no_edges`; if that interval rules out a real loss,
-# the network does not need its graph. Of the ten intervals, {glue:text}`clear` exclude zero. They
-# reflect the choice of people but not that of the seed (exercise 1), and with ten of them, one may
-# exclude zero by luck.
-
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_beside_reference(result, "ablations")
+
 
 # %% [markdown]
 # ## Take-aways
@@ -192,19 +233,36 @@ show_beside_reference(result, "ablations")
 # - The cheapest control for a graph network is the same network without the graph.
 #
 # ## Exercises
-#
-# **1.** Change nothing but the seed. How far does the AUC move?
 
-# %% tags=["solution"]
-reseeded = run.variant().set_params(classifier__seed=seed + 1)
-both = run.evaluate({"this seed": run.variant(), "next seed": reseeded}, cv="1x5")
-print(both.table(("auc",)))
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """Set it beside the changes above. An effect no larger than this says little
+    about the design."""
+    return both.score("next").estimate - both.score("this").estimate
+
+
+@Exercise
+def exercise_2():
+    """A smaller change in AUC cannot be told from none."""
+    return ((changes.high - changes.low) / 2).median()
+
 
 # %% [markdown]
-# **2.** How large a change could this cohort detect? Take the typical half-width of the intervals
+# **1.** Change nothing but the seed. By how much does the AUC change?
+
+# %% tags=["exercise"]
+reseeded = run.variant().set_params(classifier__seed=seed + 1)
+both = run.evaluate({"this": run.variant(), "next": reseeded}, cv="1x5")
+answer = ...  # next minus this
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** How large a change could this cohort detect? Take the median half-width of the intervals
 # above.
 
-# %% tags=["solution"]
-print(
-    f"Changes in AUC below about {((changes.high - changes.low) / 2).median():.2f} cannot be told from none."
-)
+# %% tags=["exercise"]
+answer = ...  # changes has low and high
+exercise_2.check(answer)

@@ -12,25 +12,32 @@
 # **Is HF-BrainGNN better than ten other classifiers on the same folds?**
 #
 # You will regenerate the paper's Table 3, and see why the usual test for "better" is too generous.
-# *Assumes:* {doc}`11_training`. *Time:* 20 minutes.
+# *Assumes:* [Integration, losses and training](11_training.ipynb). *Time:* 20 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
-import seaborn as sns
-from scipy import stats
+from sklearn.model_selection import RepeatedStratifiedKFold
 
 from fcnlab import plotting
-from fcnlab.evaluation import fold_t_tests, format_interval, roc_curves
+from fcnlab.evaluation import (
+    fold_t_tests,
+    format_interval,
+    paired_differences,
+    roc_curves,
+)
 from fcnlab.notebook import (
+    Exercise,
     glue,
     reported,
     show,
     show_beside_reference,
+    show_claims,
     show_scores,
     show_table,
     start,
 )
+from fcnlab.notebook.claims import baseline_claims, claims_table
 from fcnlab.studies import GRAPH_METHODS
 
 # %% tags=["parameters"]
@@ -39,7 +46,7 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
@@ -49,24 +56,26 @@ run = start(cohort, profile, device, seed)
 # | --- | --- |
 # | `ridge`, `svm`, `random-forest` | A linear model, an SVM with a curved (Gaussian) boundary and 100 trees on the vector of edges. |
 # | `dnn` | Two dense layers on the same vector. |
-# | `gcn` {cite:p}`kipf2017` | Averages over neighbours, with one kernel for all regions. |
-# | `gat` {cite:p}`velickovic2018` | Learns how much to attend to each neighbour. |
-# | `braingnn` {cite:p}`li2021` | Learns a kernel per region, and pools with three extra losses. HF-BrainGNN's nearest relative. |
-# | `mvs-gcn` {cite:p}`wen2022` | Thresholds the correlations three times and merges regions into a few supernodes. |
-# | `population-gcn` {cite:p}`parisot2018` | Its nodes are *people*, joined by similar scans, sex and site. |
-# | `hi-gcn` {cite:p}`jiang2020` | A network over each person's regions feeds one over the people. |
+# | `gcn` ([Kipf and Welling 2017](../book/bibliography.md#Kipf-2017)) | Averages over neighbours, with one kernel for all regions. |
+# | `gat` ([Veličković et al. 2018](../book/bibliography.md#Velickovic-2018)) | Learns how much to attend to each neighbour. |
+# | `braingnn` ([Li et al. 2021](../book/bibliography.md#Li-2021)) | Learns a kernel per region, and pools with three extra losses. HF-BrainGNN's nearest relative. |
+# | `mvs-gcn` ([Wen et al. 2022](../book/bibliography.md#Wen-2022)) | Thresholds the correlations three times and merges regions into a few supernodes. |
+# | `population-gcn` ([Parisot et al. 2018](../book/bibliography.md#Parisot-2018)) | Its nodes are *people*, joined by similar scans, sex and site. |
+# | `hi-gcn` ([Jiang et al. 2020](../book/bibliography.md#Jiang-2020)) | A network over each person's regions feeds one over the people. |
 #
 # The last two put the test people into their graph, without labels, so they are
-# {term}`transductive`. They never read a clinical score. BrainGNN and Hi-GCN are our
-# reconstructions. The library's tests show that every network learns an easy simulated effect, so a
-# score near chance here is not that of a network that cannot learn.
+# [transductive](../book/glossary.md#transductive). They never read a clinical score. BrainGNN and
+# Hi-GCN are our reconstructions. The library's tests show that every network learns an easy
+# simulated effect, so a score near chance here is not that of a network that cannot learn.
 #
-# All methods share the folds and, for the networks, the trainer. Under the full profile each tries
-# four settings on the validation part of each fold. `ridge`, `svm` and `random-forest` are then
-# refitted on the whole training fold, while a network learns from four fifths of it and stops on
-# the rest: a small handicap that comes with early stopping.
+# All methods share the folds and, for the networks, the trainer and its stopping rule. A network
+# that was still improving when its 120 epochs ran out, in most folds, is marked *cut off* and is
+# not ranked. Under the full profile each tries four settings on the validation part of each fold.
+# `ridge`, `svm` and `random-forest` are then refitted on the whole training fold, while a network
+# learns from four fifths of it and stops on the rest: a small handicap that comes with early
+# stopping.
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "hf-table-2"]
 show_table(
     run.cohort_table(), "Table 2: the cohort. Counts, or mean ± standard deviation."
 )
@@ -77,31 +86,34 @@ show_table(
 # %%
 result = run.evaluate(GRAPH_METHODS)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "hf-table-3"]
 show_scores(
     result,
     "Table 3: eleven classifiers.",
     ("accuracy", "sensitivity", "specificity", "auc", "f1"),
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 auc = result.metrics.query("metric == 'auc'").set_index("method").estimate
+auc = auc.drop(result.cut_off)
 glue(
+    """
+    HF-BrainGNN's [AUC](../book/glossary.md#AUC) is {hf}, which puts it in place {rank} of {ranked}. The order is that of the estimates, most of whose intervals overlap. The highest is that of {leader}, {leading}.
+    """,
     hf=format_interval(result.score("hf-braingnn")),
-    rank=int(auc.rank(ascending=False, method="min")["hf-braingnn"]),
+    rank=auc.rank(ascending=False, method="min")
+    .astype(int)
+    .get("hf-braingnn", "none"),
+    ranked=len(auc),
     leader=auc.idxmax(),
     leading=f"{auc.max():.3f}",
 )
 
-# %% [markdown]
-# HF-BrainGNN's {term}`AUC` is {glue:text}`hf`, which puts it in place {glue:text}`rank` of 11. The
-# highest is that of {glue:text}`leader`, {glue:text}`leading`.
-
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 table_3 = reported.HF_TABLE_3.to_dict()
 show_beside_reference(result, "graphs", table_3["accuracy"], table_3["auc"])
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 curves = roc_curves(result.predictions)
 show(
     plotting.roc(curves.assign(method=curves.method.map(result.label))),
@@ -114,7 +126,7 @@ show(
 # A validation loss that rises while the training loss falls is a network memorising its training
 # people.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 histories = {
     name: [f["history"] for f in folds]
     for name, folds in result.details.items()
@@ -148,57 +160,118 @@ show(
 )
 
 # %% [markdown]
-# ## Is the difference real?
+# ## A penalty that silences a network
 #
-# The paper supports its lead with a paired t-test over folds. That test assumes independent folds,
-# but any two training sets share most of their people. {cite:t}`nadeau2003` correct for this by
-# adding the ratio of test to training size to the variance term. With five folds that ratio is 1/4.
-# Let two methods differ in accuracy by $d$ in each of $J$ folds, with mean $\bar d$ and variance
-# $s_d^2$:
-#
-# $$t_{\text{plain}} = \frac{\bar d}{\sqrt{s_d^2 / J}}, \qquad
-# t_{\text{corrected}} = \frac{\bar d}{\sqrt{(1/J + n_{\text{test}}/n_{\text{train}})\, s_d^2}}.$$
+# MVS-GCN merges regions into supernodes by learned weights, and its paper puts penalties on those
+# weights. Its authors' code computes the penalties but passes no gradient through them, so we leave
+# them off unless validation prefers them. Here is why that matters.
 
 # %%
-correct = result.predictions.assign(
-    correct=lambda rows: rows.label == rows.predicted
-)
-accuracy = correct.pivot_table("correct", ["repeat", "fold"], "method")
-d = accuracy["hf-braingnn"] - accuracy["hi-gcn"]
-
-tests = fold_t_tests(result.predictions, "hf-braingnn").set_index("other")
-if d.var() > 0:
-    t = d.mean() / np.sqrt((1 / len(d) + 1 / 4) * d.var())
-    assert np.isclose(
-        tests.p_corrected["hi-gcn"], 2 * stats.t.sf(abs(t), len(d) - 1)
+people = run.sample(200)
+for penalty in (0.0, 1.0):
+    model = run.method("mvs-gcn").set_params(
+        classifier__grid=None, classifier__penalty=penalty
+    )
+    model.fit(people.series, people.labels)
+    weights = model.classifier_.network_.assignments.detach().relu()
+    spread = model.decision_function(people.series).std()
+    print(
+        f"penalty {penalty}: mean weight {weights.mean():.4f}, spread of scores {spread:.4f}"
     )
 
-# %% tags=["remove-input"]
-shown = tests.set_axis(
-    ["Difference in accuracy", "p, plain", "p, corrected"], axis=1
+# %% [markdown]
+# The penalties pull on every weight in every step, far harder than the diagnosis does. Once the
+# weights are zero, everyone has the same empty graph and the same score, and training cannot
+# recover.
+#
+# ## Is the difference real
+#
+# Each claim gets the book's one test, the interval of a paired difference
+# ([the rules](17_claims.ipynb#The-rules)).
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+show_claims(claims_table(baseline_claims(run)))
+
+# %% jupyter={"source_hidden": true}
+leads = paired_differences(result.predictions, "accuracy").query(
+    "method == 'hf-braingnn'"
 )
-show_table(
-    shown.rename(index=result.label).rename_axis(None),
-    f"HF-BrainGNN minus each baseline, over {len(d)} folds. No correction is made for there being ten tests.",
+metric = "Accuracy of HF-BrainGNN, minus that of the row"
+show(
+    plotting.intervals(
+        leads.assign(metric=metric, other=leads.other.map(result.label)),
+        {metric: 0},
+        rows="other",
+    ),
+    "HF-BrainGNN's lead over each baseline, with paired 95% intervals.",
 )
 
-# %% tags=["remove-cell"]
-glue(
-    plain=int((tests.p_plain < 0.05).sum()),
-    corrected=int((tests.p_corrected < 0.05).sum()),
-)
 
 # %% [markdown]
-# At $p < 0.05$, in either direction, the plain test passes {glue:text}`plain` of the ten
-# differences and the corrected test {glue:text}`corrected`.
+# The paper uses a paired t-test over folds instead. Let two methods differ in accuracy by $d$ in
+# each of $J$ folds, with mean $\bar d$ and variance $s_d^2$:
 #
-# ```{admonition} Departure from the paper
-# The paper gives no sizes for its baselines, so they are ours; {doc}`../departures` lists them. It
-# counts Hi-GCN as a model of single people, whereas we follow Hi-GCN's own code, which has a
-# population graph. Flat models see each edge once (4,005 features on AAL90, not 8,100). Our
-# intervals resample people; a standard deviation over repeats of the same people is much narrower
-# and answers another question.
-# ```
+# $$t = \frac{\bar d}{\sqrt{s_d^2 / J}}$$
+#
+# That assumes independent folds, but repeats reuse the same people
+# ([Nadeau and Bengio 2003](../book/bibliography.md#Nadeau-2003)). Try it where the truth is known.
+# Two equally useless methods each read their own noise, and name the group whose mean is nearer.
+
+
+# %%
+def useless_predictions(rng, labels):
+    tables = []
+    folds = list(
+        RepeatedStratifiedKFold(n_repeats=5, random_state=0).split(labels, labels)
+    )
+    for method in "ab":
+        noise, rows = rng.normal(size=(len(labels), 20)), []
+        for number, (train, test) in enumerate(folds):
+            m0, m1 = (noise[train][labels[train] == k].mean(axis=0) for k in (0, 1))
+            scores = (noise[test] - (m0 + m1) / 2) @ (m1 - m0)
+            rows += [
+                (method, *divmod(number, 5), i, labels[i], s, s > 0)
+                for i, s in zip(test, scores, strict=True)
+            ]
+        tables += rows
+    columns = [
+        "method",
+        "repeat",
+        "fold",
+        "participant_id",
+        "label",
+        "score",
+        "predicted",
+    ]
+    return pd.DataFrame(tables, columns=columns)
+
+
+rng, alarms = np.random.default_rng(seed), []
+for _ in range(100):
+    predictions = useless_predictions(rng, np.arange(100) % 2)
+    lead = paired_differences(predictions, "accuracy").iloc[0]
+    alarms.append(
+        [fold_t_tests(predictions, "a").p_plain[0] < 0.05, lead.low * lead.high > 0]
+    )
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    Of 100 such studies under 5 × 5 folds, the t-test finds a difference at
+    $p < 0.05$ in {plain}, and our interval in {ours}. A sound test would in about
+    five or fewer.
+    """,
+    plain=sum(t for t, _ in alarms),
+    ours=sum(interval for _, interval in alarms),
+)
+
+
+# %% [markdown]
+# > **Departure from the paper.** The paper gives no sizes for its baselines, so they are ours;
+# > [Departures from the papers](../book/departures.md) lists them. It counts Hi-GCN as a model of
+# > single people, whereas we follow Hi-GCN's own code, which has a population graph. Flat models
+# > see each edge once (4,005 features on AAL90, not 8,100). It searches widths and pooling ratios
+# > for every model; we search four settings each, for HF-BrainGNN those of its loss weights.
 #
 # ## Take-aways
 #
@@ -206,30 +279,38 @@ glue(
 # - Repeating a cross-validation does not add people.
 #
 # ## Exercises
-#
-# **1.** Two methods differ by 0.02 with a standard deviation of 0.06 over folds. What do the two
-# tests say as 5-fold cross-validation is repeated more and more?
 
-# %% tags=["solution"]
-folds = 5 * np.array([1, 5, 20, 100])
-p_values = {
-    name: 2 * stats.t.sf(0.02 / (0.06 * np.sqrt(1 / folds + ratio)), folds - 1)
-    for name, ratio in {"plain": 0, "corrected": 1 / 4}.items()
-}
-print(pd.DataFrame(p_values, pd.Index(folds, name="folds")).round(4))
-print("The plain p falls to zero with no new people; the corrected one levels off.")
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """Anything above 2 passes. The same people, dealt out often enough, make any
+    difference significant."""
+    return 0.02 / np.sqrt(0.06**2 / np.array([5, 100]))
+
+
+@Exercise
+def exercise_2():
+    """A fold of 44 people cannot be as steady as 0.014. That is the spread between
+    repeats, which share all their people."""
+    correct = rows.label == rows.predicted
+    return correct.groupby([rows.repeat, rows.fold]).mean().std()
+
 
 # %% [markdown]
-# **2.** How much does one method's accuracy vary from fold to fold?
+# **1.** Two methods differ by 0.02, with a standard deviation of 0.06 over folds. What is $t$ for
+# one run of five folds, and for twenty repeats of it?
 
-# %% tags=["solution"]
-figure, axis = plotting.panels(height=3.4)
-sns.boxplot(
-    accuracy.rename(columns=result.label),
-    orient="h",
-    color=plotting.COLOURS[0],
-    fill=False,
-    ax=axis,
-)
-axis.set(xlabel="Accuracy in one test fold", ylabel=None)
-show(figure, "The spread of accuracy over test folds.")
+# %% tags=["exercise"]
+answer = ..., ...
+exercise_1.check(answer, within=0.02)
+
+# %% [markdown]
+# **2.** What is the standard deviation of HF-BrainGNN's accuracy from one test fold to the next?
+# The paper's Table 3 gives about 0.014.
+
+# %% tags=["exercise"]
+rows = result.predictions.query("method == 'hf-braingnn'")
+answer = ...  # group by repeat and fold
+exercise_2.check(answer, within=0.01)

@@ -12,9 +12,9 @@
 # **When the network points at a region, should we believe it?**
 #
 # You will regenerate the paper's Table 4 and Figs. 5 to 8 from test folds only, then test the
-# procedure where the answer is known. *Assumes:* {doc}`10_df_pool`. *Time:* 25 minutes.
+# procedure where the answer is known. *Assumes:* [DF-Pool](10_df_pool.ipynb). *Time:* 25 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -26,15 +26,18 @@ from fcnlab.data import simulate_cohort
 from fcnlab.evaluation import shuffle_labels
 from fcnlab.networks import Correlation, to_edges
 from fcnlab.notebook import (
+    Exercise,
     Run,
     download,
     glue,
     note,
     reported,
     show,
+    show_claims,
     show_table,
     start,
 )
+from fcnlab.notebook.claims import claims_table, region_claims
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -42,7 +45,7 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
@@ -60,7 +63,7 @@ result = run.evaluate(["hf-braingnn"])
 regions = biomarkers.region_table(result, "hf-braingnn", run.cerebrum)
 top = biomarkers.core_regions(regions)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "hf-table-4"]
 names = {
     "region": "Region",
     "network": "Network",
@@ -74,13 +77,13 @@ show_table(
 )
 download(regions, "hf_braingnn_regions.csv")
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input", "hf-fig-5"]
 show(
     plotting.brain_regions(top.mean_focus, run.cerebrum),
     "Fig. 5a: those ten regions on the brain, coloured by mean focus.",
 )
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 figure, axes = plotting.panels(3, sharey=True)
 for axis, column in zip(
     axes, ["mean_focus", "difference", "selected"], strict=True
@@ -94,8 +97,14 @@ show(
     "Fig. 5b: the three quantities for the ten regions. Dashed lines are the means over all regions.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    The number of these ten that are in the paper's list is {in_paper}. Over all
+    regions, mean focus and $D$ have a rank correlation of {agreement}. Keep in mind
+    that the model being explained has an AUC of {auc}: a model at chance has a top
+    ten too.
+    """,
     auc=result.score("hf-braingnn").estimate,
     in_paper=int(top.region.isin(reported.HF_REGIONS).sum())
     if regions.region.isin(reported.HF_REGIONS).any()
@@ -104,17 +113,13 @@ glue(
 )
 
 # %% [markdown]
-# The number of these ten that are in the paper's list is {glue:text}`in_paper`. Over all regions,
-# mean focus and $D$ have a rank correlation of {glue:text}`agreement`. Keep in mind that the model
-# being explained has an AUC of {glue:text}`auc`: a model at chance has a top ten too.
-#
-# ## Do the folds agree?
+# ## Do the folds agree
 
 # %%
 chosen = biomarkers.top_regions_by_fold(result, "hf-braingnn")[:, :5]  # one repeat
 shared, by_chance = biomarkers.fold_overlap(chosen)
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true} tags=["hf-fig-6"]
 picked = pd.DataFrame(chosen, run.cerebrum.names, range(1, 6))[chosen.any(axis=1)]
 figure, axis = plotting.panels(height=0.8 + 0.19 * len(picked))
 sns.heatmap(
@@ -130,14 +135,18 @@ sns.heatmap(
 axis.set(xlabel="Fold")
 show(figure, "Fig. 6: each fold's top five regions by the same rule, in blue.")
 
-# %% tags=["remove-cell"]
-glue(shared=f"{shared.mean():.1f}", by_chance=by_chance)
-
-# %% [markdown]
-# Two folds share {glue:text}`shared` of their five regions on average, where random choices would
-# share {glue:text}`by_chance`. Agreement is necessary but not enough. The folds share most of their
-# training people and their first weights, and would also agree on regions that simply stand out in
-# every brain. So change the seed, and nothing else.
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    Two folds share {shared} of their five regions on average, where random choices
+    would share {by_chance}. Agreement is necessary but not enough. The folds share
+    most of their training people and their first weights, and would also agree on
+    regions that simply stand out in every brain. So change the seed, and nothing
+    else.
+    """,
+    shared=f"{shared.mean():.1f}",
+    by_chance=by_chance,
+)
 
 # %%
 reseeded = run.variant().set_params(classifier__seed=seed + 1)
@@ -147,25 +156,37 @@ tens = [
     for name in both.details
 ]
 
-# %% tags=["remove-cell"]
-glue(across_seeds=int(tens[0].region.isin(tens[1].region).sum()))
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    The two seeds agree on {across_seeds} of their top ten regions.
+    """,
+    across_seeds=int(tens[0].region.isin(tens[1].region).sum()),
+)
 
 # %% [markdown]
-# The two seeds agree on {glue:text}`across_seeds` of their top ten regions.
-#
+# The fair comparison is with networks that were trained on shuffled labels, and so know nothing of
+# the disease. That retrains the model many times, which only the full
+# [profile](../book/glossary.md#profile) does.
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+show_claims(claims_table(region_claims(run)))
+
+# %% [markdown]
 # ## Focus and the clinical score
 #
 # The paper finds $r = -0.63$ between a person's focus on the top five regions and their
-# {term}`MMSE`. But patients have lower MMSE to begin with, so anything that differs between the
-# groups correlates with it. The test of a link to severity is the correlation *within* each group.
-# ABIDE has no MMSE; there we use the Social Responsiveness Scale (SRS). We take the five regions of
-# highest focus over everyone, not those of Table 4, so that no label enters the choice.
+# [MMSE](../book/glossary.md#MMSE). But patients have lower MMSE to begin with, so anything that
+# differs between the groups correlates with it. The test of a link to severity is the correlation
+# *within* each group. ABIDE has no MMSE; there we use the Social Responsiveness Scale (SRS). We
+# take the five regions of highest focus over everyone, not those of Table 4, so that no label
+# enters the choice.
 
 # %%
 focus = biomarkers.focus_by_person(result, "hf-braingnn", run.cohort)
 correlations = biomarkers.clinical_correlations(focus, run.cohort)
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true} tags=["hf-fig-7"]
 if correlations.empty:
     note(
         "This cohort has no clinical score (mmse or srs) in both groups, so Fig. 7 cannot be drawn."
@@ -220,18 +241,18 @@ else:
 #
 # The paper names twelve connections among its ten regions and finds all of them weaker in patients.
 # For us they are a hypothesis fixed in advance, so we can test them on everyone, unless your cohort
-# shares people with the paper's. {term}`Cohen's d` is the difference of the group means in standard
-# deviations, and $q$ is the {term}`false discovery rate` {cite:p}`benjamini1995`.
+# shares people with the paper's. [Cohen's d](../book/glossary.md#Cohen's-d) is the difference of
+# the group means in standard deviations, and $q$ is the
+# [false discovery rate](../book/glossary.md#false-discovery-rate)
+# ([Benjamini and Hochberg 1995](../book/bibliography.md#Benjamini-1995)).
 
 # %%
 named = biomarkers.reported_edges(run.cohort)
 
 
-# %% tags=["hide-input"]
-def show_effects(edges, people, caption):
-    error = 1.96 * np.sqrt(
-        np.sum(1 / np.bincount(people.labels)) + edges.d**2 / (2 * len(people))
-    )
+# %% jupyter={"source_hidden": true} tags=["hf-fig-8"]
+def show_effects(edges, caption):
+
     label = (
         edges.region_1
         + " – "
@@ -239,15 +260,7 @@ def show_effects(edges, people, caption):
         + edges.q_named.map(", q = {:.2g}".format)
     )
     metric = "Cohen's d, patients − controls"
-    table = pd.DataFrame(
-        {
-            "edge": label,
-            "metric": metric,
-            "estimate": edges.d,
-            "low": edges.d - error,
-            "high": edges.d + error,
-        }
-    )
+    table = edges.assign(edge=label, metric=metric, estimate=edges.d)
     show(
         plotting.intervals(table, {metric: 0}, rows="edge"),
         f"{caption} Bars are 95% intervals; q is corrected over the connections shown.",
@@ -259,9 +272,7 @@ if named.empty:
         "This atlas does not have AAL's regions, so the paper's twelve connections cannot be located."
     )
 else:
-    show_effects(
-        named, run.cohort, "Fig. 8: the paper's named connections in this cohort."
-    )
+    show_effects(named, "Fig. 8: the paper's named connections in this cohort.")
     download(named.drop(columns=["first", "second"]), "named_connections.csv")
 if run.cohort.truth:
     note(
@@ -308,28 +319,31 @@ retested = biomarkers.edge_table(
 ).loc[ours.index]
 retested["q_named"] = stats.false_discovery_control(retested.p)
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_effects(
     retested,
-    testing,
     "Connections among our own core regions, tested on the half that did not choose them.",
 )
 download(retested.drop(columns=["first", "second"]), "core_connections.csv")
 
-# %% tags=["remove-cell"]
-glue(d_chosen=ours.d.abs().mean(), d_retested=(retested.d * np.sign(ours.d)).mean())
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    Their mean effect is {d_chosen} in the half that chose them, and
+    {d_retested}, counted in the same direction, in the other.
+    """,
+    d_chosen=ours.d.abs().mean(),
+    d_retested=(retested.d * np.sign(ours.d)).mean(),
+)
 
 # %% [markdown]
-# Their mean effect is {glue:text}`d_chosen` in the half that chose them, and
-# {glue:text}`d_retested`, counted in the same direction, in the other.
-#
 # ## Are the biomarkers real?
 #
 # In the simulator, ten regions touch a planted connection. How many of a method's top ten are among
 # them? We compare the model with a t-test on edges, and with the same model trained on shuffled
 # labels, which knows nothing about the groups.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 simulated = Run(simulate_cohort(), profile, device, seed)
 cohorts = {
     "true labels": simulated.cohort,
@@ -366,7 +380,7 @@ found = pd.Series(
     }
 )
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 figure, axis = plotting.panels(height=2.8)
 axis.bar_label(axis.barh(found.index, found), padding=3)
 axis.axvline(10 * 10 / 90, color="0.2", linestyle="--", linewidth=1)
@@ -380,20 +394,22 @@ show(
     f"Recovery of the planted regions in the simulated cohort, whichever cohort the rest of this page uses ({profile} profile). The dashed line is chance.",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
+    """
+    By the paper's rule, the published model finds {by_focus} of the ten,
+    and by $D$ it finds {by_d}. Trained on shuffled labels, the same rule finds
+    {shuffled}. The t-test finds {by_t}. Whatever the shuffled model finds is
+    owed to chance or to those regions' place in the network.
+    """,
     by_focus=found.iloc[0],
     by_d=found.iloc[1],
     shuffled=found.iloc[4],
     by_t=found.iloc[6],
 )
 
+
 # %% [markdown]
-# By the paper's rule, the published model finds {glue:text}`by_focus` of the ten,
-# and by $D$ it finds {glue:text}`by_d`. Trained on shuffled labels, the same rule finds
-# {glue:text}`shuffled`. The t-test finds {glue:text}`by_t`. Whatever the shuffled model finds is
-# owed to chance or to those regions' place in the network.
-#
 # ## Take-aways
 #
 # - High attention is not a group difference.
@@ -401,27 +417,39 @@ glue(
 # - Run the explanation on shuffled labels before you interpret it.
 #
 # ## Exercises
-#
-# **1.** Make up a "biomarker" that is the diagnosis plus noise. How well does it correlate with the
-# simulated MMSE, overall and within groups?
 
-# %% tags=["solution"]
-made_up = pd.Series(
-    simulated.cohort.labels
-    + np.random.default_rng(seed).normal(0, 0.3, len(simulated.cohort))
-)
-print(
-    biomarkers.clinical_correlations(made_up, simulated.cohort)[
-        ["estimate", "low", "high"]
-    ].round(2)
-)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """It knows nothing of severity, yet correlates strongly over everyone. Only
+    the correlations within groups give it away."""
+    return biomarkers.clinical_correlations(made_up, simulated.cohort).estimate
+
+
+@Exercise
+def exercise_2():
+    """With all twelve below 0.05, a correction over those twelve would pass them
+    all."""
+    t = 0.32 / np.sqrt(1 / 104 + 1 / 114)
+    return 2 * stats.t.sf(t, 216)
+
 
 # %% [markdown]
-# **2.** The paper's smallest effect is $d = 0.32$, with 104 and 114 people. What p-value does that
-# imply? It calls four of the twelve not significant after FDR correction.
+# **1.** Make up a "biomarker" that is the diagnosis plus noise. What is its correlation with the
+# simulated MMSE over everyone, among controls and among patients?
 
-# %% tags=["solution"]
-t = 0.32 / np.sqrt(1 / 104 + 1 / 114)
-print(
-    f"p = {2 * stats.t.sf(t, 216):.3f}. With all twelve below 0.05, a correction over those twelve would pass them all."
-)
+# %% tags=["exercise"]
+noise = np.random.default_rng(seed).normal(0, 0.3, len(simulated.cohort))
+made_up = pd.Series(simulated.cohort.labels + noise)
+answer = ..., ..., ...
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** The paper's smallest effect is $d = 0.32$, with 104 and 114 people. What two-sided p-value
+# does that imply? It calls four of the twelve not significant after FDR correction.
+
+# %% tags=["exercise"]
+answer = ...
+exercise_2.check(answer, within=0.002)

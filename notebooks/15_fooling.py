@@ -13,9 +13,10 @@
 #
 # You will shuffle the diagnoses, so that the truth is a coin toss, and then take five tempting
 # shortcuts. We do not claim that either paper took them, beyond what each says itself. *Assumes:*
-# {doc}`07_classification` and {doc}`11_training`. *Time:* 20 minutes.
+# [Classification](07_classification.ipynb) and
+# [Integration, losses and training](11_training.ipynb). *Time:* 20 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import warnings
 
 import numpy as np
@@ -27,6 +28,7 @@ from sklearn.model_selection import train_test_split
 
 from fcnlab import plotting
 from fcnlab.classifiers.edge_svm import BestSettingSVM, TTestSelector, edge_svm
+from fcnlab.evaluation import mean_interval
 from fcnlab.gnn import (
     HFBrainGNN,
     adjacency,
@@ -42,7 +44,7 @@ from fcnlab.networks import (
     group_lambda,
     to_edges,
 )
-from fcnlab.notebook import glue, show, show_table, start
+from fcnlab.notebook import Exercise, glue, show, show_table, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -50,7 +52,7 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 warnings.filterwarnings("ignore", "In some splits no edge passed")  # as noise would
 
@@ -59,7 +61,7 @@ warnings.filterwarnings("ignore", "In some splits no edge passed")  # as noise w
 #
 # Take up to 137 people, the size of the Ho-FCN_Tops study. In each trial, deal out two equal groups
 # at random and hold a fifth out for testing. An honest method scores 0.5 on average. Staying
-# reliably above that, over many shuffles, is {term}`leakage`.
+# reliably above that, over many shuffles, is [leakage](../book/glossary.md#leakage).
 
 # %%
 series = run.sample(137).series
@@ -146,7 +148,7 @@ def topology_per_class(y, fit, test):
 # The first happens whenever the "validation" set is the test fold. The second lets test labels
 # steer DF-Pool. `network_accuracy` trains on `fit`, stops early on `stop` and scores `test`.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 affinity = regional_affinity(run.cerebrum)
 R = torch.from_numpy(
     Correlation(run.cohort.atlas.cerebral).transform(series)
@@ -192,7 +194,7 @@ def network_shortcuts(y, fit, test):
 # %% [markdown]
 # ## What each shortcut yields
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 names = [
     "Select edges first",
     "Best cell of a grid",
@@ -211,7 +213,7 @@ for trial in trials:
     rows += [(name, *pair) for name, pair in zip(names, pairs, strict=True)]
 outcomes = pd.DataFrame(rows, columns=["shortcut", "honest", "leaky"])
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 figure, axis = plotting.panels(height=3.2)
 sns.pointplot(
     outcomes.melt("shortcut", var_name="protocol"),
@@ -222,19 +224,24 @@ sns.pointplot(
     linestyle="none",
     dodge=0.3,
     linewidth=1.5,
-    seed=seed,
+    errorbar=lambda values: tuple(mean_interval(values).drop("estimate")),
     ax=axis,
 )
 axis.axvline(0.5, color="0.4", linestyle="--", linewidth=1)
 axis.set(xlabel="Accuracy on random labels", ylabel=None)
 show(
     figure,
-    f"Five shortcuts beside the honest protocol. Means over {len(trials)} shuffles of {len(series)} people, with 95% intervals ({profile} profile).",
+    f"Five shortcuts beside the honest protocol. Means over {len(trials)} shuffles of {len(series)} people, with 95% intervals for the mean over all shuffles ({profile} profile).",
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 leaky = outcomes.groupby("shortcut").leaky.mean()
 glue(
+    """
+    The honest protocols average {honest}. The most flattering shortcut is
+    "{worst}", at {most}, and the least is "{mildest}", at {least}. A leak that adds
+    little here is still a leak, and its size is unknown until it is measured.
+    """,
     honest=outcomes.honest.mean(),
     worst=leaky.idxmax(),
     most=leaky.max(),
@@ -243,15 +250,11 @@ glue(
 )
 
 # %% [markdown]
-# The honest protocols average {glue:text}`honest`. The most flattering shortcut is
-# "{glue:text}`worst`", at {glue:text}`most`, and the least is "{glue:text}`mildest`", at
-# {glue:text}`least`. A leak that adds little here is still a leak, and its size is unknown until it
-# is measured.
-#
 # ## Honest and still lucky
 #
 # Without any leak, an accuracy is a count of successes in $n$ people, and scatters accordingly
-# {cite:p}`varoquaux2018`. Suppose a method is right 70% of the time.
+# ([Varoquaux 2018](../book/bibliography.md#Varoquaux-2018)). Suppose a method is right 70% of the
+# time.
 
 # %%
 scatter = pd.DataFrame(
@@ -262,12 +265,13 @@ scatter = pd.DataFrame(
     ["From", "To"],
 ).T
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_table(
     scatter.rename_axis("People").reset_index(),
     "Where 95% of measured accuracies fall if the true one is 0.70. The papers have 137 and 218 people, and one of five folds of 218 has 44.",
     index=False,
 )
+
 
 # %% [markdown]
 # Cross-validation usually scatters more than this, since its predictions share training data.
@@ -278,25 +282,38 @@ show_table(
 # - Run your whole pipeline on many shuffles of the labels. If it beats chance on average, it leaks.
 #
 # ## Exercises
-#
-# **1.** How good is the best of 49 settings if each is an independent coin toss on 137 people?
-# Could that alone explain 0.93?
 
-# %% tags=["solution"]
-best = (
-    np.random.default_rng(seed).binomial(137, 0.5, (10_000, 49)).max(axis=1) / 137
-)
-print(
-    f"{best.mean():.2f} on average, and {best.max():.2f} at most in 10,000 tries. So no."
-)
-print("Leave-one-out scatters more than a coin; chapter 8 measures its best cell.")
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """So it could not. Leave-one-out scatters far more than a coin, but even its
+    best cell on shuffled labels stays well short of 0.93."""
+    tosses = np.random.default_rng(0).binomial(137, 0.5, (10_000, 49))
+    return tosses.max(axis=1).mean() / 137
+
+
+@Exercise
+def exercise_2():
+    """It needs only more features than people."""
+    selected = TTestSelector().fit_transform(noise, y)
+    return edge_svm()[1:].fit(selected[fit], y[fit]).score(selected[test], y[test])
+
 
 # %% [markdown]
-# **2.** Does the first shortcut need brain data at all?
+# **1.** How good is the best of 49 settings on average, if each is an independent coin toss on 137
+# people? Could that alone explain 0.93?
 
-# %% tags=["solution"]
+# %% tags=["exercise"]
+answer = ...  # simulate it
+exercise_1.check(answer, within=0.01)
+
+# %% [markdown]
+# **2.** Does the first shortcut need brain data at all? Give its accuracy on pure noise.
+
+# %% tags=["exercise"]
 y, fit, test = trials[0]
 noise = np.random.default_rng(seed).normal(size=edges.shape)
-selected = TTestSelector().fit_transform(noise, y)
-accuracy = edge_svm()[1:].fit(selected[fit], y[fit]).score(selected[test], y[test])
-print(f"accuracy on pure noise: {accuracy:.2f}")
+answer = ...
+exercise_2.check(answer)

@@ -12,10 +12,11 @@
 # **What should you use on your own data, and will it work at another hospital?**
 #
 # You will join the two papers' methods, set them against the field's simple baselines, and try four
-# controls on the quicker of them. *Assumes:* {doc}`08_sensitivity` and {doc}`13_baselines`. *Time:*
-# 20 minutes.
+# controls on the quicker of them. *Assumes:*
+# [Sensitivity and discriminative edges](08_sensitivity.ipynb) and [Baselines](13_baselines.ipynb).
+# *Time:* 20 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import numpy as np
 
 from fcnlab import plotting
@@ -28,11 +29,14 @@ from fcnlab.evaluation import (
     permutation_test,
 )
 from fcnlab.notebook import (
+    Exercise,
     glue,
     note,
+    reference,
     show,
     show_beside_reference,
     show_scores,
+    show_table,
     start,
 )
 from fcnlab.studies import BEYOND_METHODS, CROSS_SITE_METHODS
@@ -43,50 +47,37 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
+
 
 # %% [markdown]
 # ## Four more methods
 #
-# `ho-hf-braingnn`
-# : One paper has a better graph, it says, and the other a better way to read one. This gives the
+# - **`ho-hf-braingnn`.** One paper has a better graph, it says, and the other a better way to read one. This gives the
 #   repaired HF-BrainGNN the strongest 20% of the Ho-FCN_Tops network as its edges. The shared
 #   topology is fitted inside each fold.
 #
-# `tangent`
-# : Neither paper compares with the method that did best in a large benchmark of simple pipelines
-#   {cite:p}`dadi2019`. It describes each person's covariance $C$ by how it departs from the group's
-#   mean $\bar C$, as $\log(\bar C^{-1/2} C \, \bar C^{-1/2})$ {cite:p}`varoquaux2010`, and fits a
+# - **`tangent`.** Neither paper compares with the method that did best in a large benchmark of simple pipelines
+#   ([Dadi et al. 2019](../book/bibliography.md#Dadi-2019)). It describes each person's covariance $C$ by how it departs from the group's
+#   mean $\bar C$, as $\log(\bar C^{-1/2} C \, \bar C^{-1/2})$ ([Varoquaux et al. 2010](../book/bibliography.md#Varoquaux-2010)), and fits a
 #   logistic regression. The matrix logarithm flattens the curved space of covariances near their
 #   mean, so that a linear model suits it.
 #
-# `recommended`
-# : Our attempt to beat that, with a result that is mixed (see the warning below). It takes four
+# - **`recommended`.** Our attempt to beat that, with a result that is mixed (see below). It takes four
 #   views of a scan: correlations with all frequencies made about equally strong, correlations of
 #   the slowest frequencies (both treated as in `tangent`), which regions lead which, and each
 #   region's amplitude. It fits a ridge model to each, and weights each by how well it predicts
 #   held-out training people.
 #
-# `confounds`
-# : A control that never sees a scan: only site, age, sex and {term}`head motion`, or whichever of
+# - **`confounds`.** A control that never sees a scan: only site, age, sex and [head motion](../book/glossary.md#head-motion), or whichever of
 #   them are known.
 
 
-# %% tags=["hide-input"]
-def possible(names):
-    """The methods that this cohort's files allow."""
-    return [
-        name
-        for name in names
-        if run.cohort.has_signals or not run.method(name).needs_signals
-    ]
-
-
 # %%
-result = run.evaluate(possible(BEYOND_METHODS))
+result = run.evaluate(run.possible(BEYOND_METHODS))
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_scores(
     result,
     "The combination, its two parents and the simple methods.",
@@ -99,29 +90,31 @@ if not run.cohort.has_signals:
 known = run.cohort.participants.filter(["site", "age", "sex", "mean_fd"]).columns
 note(
     f"The confounds model knows {', '.join(known)}."
-    if len(known)
-    else "This cohort has none of those four columns, so the confounds model can only guess, and rules out nothing."
+    if "confounds" in result.details
+    else "People differ in none of those four columns here, so the confounds model is left out."
 )
 
-# %% tags=["remove-cell"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 differences = paired_differences(result.predictions).set_index(["method", "other"])
 glue(
+    """
+    The combination's AUC differs from that of Ho-FCN_Tops by {over_tops}, and from
+    that of the repaired HF-BrainGNN by {over_hf}. The model that sees no scan
+    reaches {confounds}. If that is above 0.5, part of any imaging score may be the
+    same confounds, seen through the scanner.
+    """,
     over_tops=format_interval(
         differences.loc["ho-hf-braingnn", "ho-fcn-tops"], signed=True
     ),
     over_hf=format_interval(
         differences.loc["ho-hf-braingnn", "hf-braingnn-repaired"], signed=True
     ),
-    confounds=format_interval(result.score("confounds")),
+    confounds=format_interval(result.score("confounds"))
+    if "confounds" in result.details
+    else "no score on this cohort",
 )
 
-# %% [markdown]
-# The combination's AUC differs from that of Ho-FCN_Tops by {glue:text}`over_tops`, and from that of
-# the repaired HF-BrainGNN by {glue:text}`over_hf`. The model that sees no scan reaches
-# {glue:text}`confounds`. If that is above 0.5, part of any imaging score may be the same confounds,
-# seen through the scanner.
-
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_beside_reference(result, "beyond")
 
 # %% [markdown]
@@ -130,26 +123,27 @@ show_beside_reference(result, "beyond")
 # Random folds put people from every scanner in the training set. A method in use meets a new
 # scanner. So hold out one site at a time, bundling sites of fewer than 20 people. The AUC then
 # counts only pairs of a patient and a control from the *same* site, since otherwise a method could
-# gain by recognising sites that have more patients.
+# gain by recognising sites that have more patients. For the same reason, each site weighs as much
+# in the sensitivity as in the specificity.
 #
 # The methods that refit a shared topology for every site are left out, to keep this page quick. To
 # add one, run `fcnlab evaluate COHORT --method ho-fcn-tops --cv site --out results`.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 try:
     make_splits(run.cohort, "site")
 except InputError as reason:
     across = None
     note(f"There is no cross-site comparison for this cohort. {reason}")
 else:
-    across = run.evaluate(possible(CROSS_SITE_METHODS), cv="site")
+    across = run.evaluate(run.possible(CROSS_SITE_METHODS), cv="site")
     show_scores(
         across,
         "Leave-one-site-out. The AUC is within sites.",
         ("accuracy", "balanced_accuracy", "auc"),
     )
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 if across:
     gains = paired_differences(across.predictions).query("method == 'recommended'")
     metric = "Within-site AUC of recommended, minus that of the row"
@@ -162,45 +156,59 @@ if across:
         "The lead of the recommended method on unseen sites, with paired 95% intervals.",
     )
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_beside_reference(across, "sites")
 
 # %% [markdown]
-# The reference run had only the sites that its caption lists. A download of `abide` has more, about
-# 1,035 people in all, so your scores will differ.
+# ## A test that could fail
 #
-# ```{warning}
-# `recommended` was chosen from many variants on most of the reference run's sites, NYU among them,
-# so its scores on `abide` and `abide-nyu` are optimistic. Its target was a within-site AUC 0.04
-# above `tangent`. On the sites set aside beforehand and scored once, it **missed that target** and
-# did no better than `tangent`; {doc}`../recommended` has the figures. On the simulator it profits
-# from favouring strong edges, which is where the effect was planted. Run both methods on your data,
-# and report both.
-# ```
+# We chose `recommended` from many variants on eight of ABIDE's sites, NYU among them, so its scores
+# above are optimistic on `abide` and `abide-nyu`. On the simulator it profits from favouring strong
+# edges, which is where the effect was planted. Only sites that played no part in its making can
+# test it. Its target there was a within-site AUC 0.04 above `tangent`.
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+unseen = reference("unseen.csv")
+unseen["AUC"] = unseen.apply(format_interval, axis=1)
+show_table(
+    unseen.pivot_table("AUC", "quantity", "sites", "first", sort=False).rename_axis(
+        index=None, columns=None
+    ),
+    "The reference run: within-site AUC on ABIDE sites that had no part in developing the method, each scored once.",
+)
+
+# %% [markdown]
+# It missed the target on the sites that we first set aside, and did better on those that came
+# later. [The recommended classifier](../book/recommended.md) weighs the two. Run all three methods
+# on your data, and report all three.
 #
 # ## A permutation test
 #
 # Could the whole procedure reach its score by luck? Shuffle the diagnoses within each site, run the
 # cross-validation again, and see where the true score falls. We test `ridge`, which is quick enough
-# to refit many times.
+# to refit many times. `fcnlab evaluate --permutations N` does the same for any method and protocol.
 
 # %%
 test = permutation_test(run.cohort, "ridge", run.pick(19, 199), **run.options)
-as_good = np.sum(test.null >= test.observed)
-assert test.p_value == (1 + as_good) / (1 + len(test.null))
+as_good = np.sum(test.null >= test.observed - 1e-9)
+assert np.isclose(test.p_value, (1 + as_good) / (1 + len(test.null)))
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
     plotting.against_shuffles(test.observed, test.null, "AUC of ridge"),
     f"The true AUC among those of {len(test.null)} shuffles ({profile} profile).",
 )
 
-# %% tags=["remove-cell"]
-glue(p=f"{test.p_value:.3f}", floor=f"{1 / (1 + len(test.null)):.3f}")
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    Here $p$ = {p}; with this many shuffles it cannot be below {floor}.
+    """,
+    p=f"{test.p_value:.3f}",
+    floor=f"{1 / (1 + len(test.null)):.3f}",
+)
 
 # %% [markdown]
-# Here $p$ = {glue:text}`p`; with this many shuffles it cannot be below {glue:text}`floor`.
-#
 # ## Would more people help?
 
 # %%
@@ -210,7 +218,7 @@ curve = learning_curve(
     run.cohort, ["ridge", "recommended"], sizes, **run.options
 ).query("metric == 'auc'")
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 figure, axis = plotting.panels(height=2.8)
 for (name, part), style in zip(curve.groupby("method"), ["o-", "s--"], strict=True):
     axis.plot(part.people, part.estimate, style, label=result.label(name))
@@ -223,6 +231,7 @@ show(
     "A learning curve: 5-fold AUC on random parts of the cohort, with 95% intervals. A curve that still rises is limited by data.",
 )
 
+
 # %% [markdown]
 # ## Take-aways
 #
@@ -231,33 +240,43 @@ show(
 # - Sites that helped to develop a method cannot test it. That holds for ours too.
 #
 # ## Exercises
-#
-# **1.** One site has 80% patients and another 20%. A "classifier" outputs only the site. What is
-# its AUC over all pairs, and within sites?
 
-# %% tags=["solution"]
-site, label = np.repeat([1, 0], 10), np.array([1] * 8 + [0] * 2 + [1] * 2 + [0] * 8)
-wins = (np.sign(site[label == 1, None] - site[label == 0]) + 1) / 2
-print(
-    "all pairs:",
-    wins.mean(),
-    " within sites:",
-    wins[site[label == 1, None] == site[label == 0]].mean(),
-)
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """Knowing the site looks like knowing the diagnosis, until pairs are taken
+    within a site."""
+    wins = (np.sign(site[label == 1, None] - site[label == 0]) + 1) / 2
+    return wins.mean(), wins[site[label == 1, None] == site[label == 0]].mean()
+
+
+@Exercise
+def exercise_2():
+    """The further it lies above zero, the more a control who moves looks like a
+    patient."""
+    return scores.corr(motion, method="spearman")
+
+
+# %% [markdown]
+# **1.** One site has 80% patients and another 20%. A "classifier" outputs only the site. What is
+# its AUC over all pairs, and within sites? A tie counts one half.
+
+# %% tags=["exercise"]
+site = np.repeat([1, 0], 10)
+label = np.array([1] * 8 + [0] * 2 + [1] * 2 + [0] * 8)
+answer = ..., ...
+exercise_1.check(answer)
 
 # %% [markdown]
 # **2.** Do the scores of `recommended` follow head motion among the controls, where there is no
-# diagnosis to follow?
+# diagnosis to follow? Give the rank correlation, which is NaN in a cohort without `mean_fd`.
 
-# %% tags=["solution"]
-if "mean_fd" in run.cohort.participants:
-    scores = (
-        result.predictions.query("method == 'recommended' and label == 0")
-        .groupby("participant_id")
-        .score.mean()
-    )
-    motion = run.cohort.participants.set_index("participant_id").mean_fd
-    print(f"rank correlation: {scores.corr(motion, method='spearman'):.2f}")
-    print("Well above zero, a control who moves more looks more like a patient.")
-else:
-    print("This cohort has no mean_fd column.")
+# %% tags=["exercise"]
+rows = result.predictions.query("method == 'recommended' and label == 0")
+scores = rows.groupby("participant_id").score.mean()
+table = run.cohort.participants.set_index("participant_id")
+motion = table.reindex(columns=["mean_fd"]).mean_fd
+answer = ...
+exercise_2.check(answer)

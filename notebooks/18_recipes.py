@@ -11,14 +11,14 @@
 #
 # **How do I call all this from my own code?**
 #
-# Five short recipes, run on the cohort named below. {doc}`../api` describes every argument.
-# *Assumes:* scikit-learn. *Time:* 10 minutes.
+# Six short recipes, run on the cohort named below. `help(fcnlab.evaluate)`, or the site's API page,
+# describes every argument. *Assumes:* scikit-learn. *Time:* 10 minutes.
 
-# %% tags=["hide-input"]
+# %% jupyter={"source_hidden": true}
 import tempfile
 
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 import fcnlab
@@ -27,7 +27,7 @@ from fcnlab.errors import InputError
 from fcnlab.evaluation import Evaluation, paired_differences
 from fcnlab.gnn import HFBrainGNNClassifier
 from fcnlab.networks import Correlation, Edges, SparseRepresentation
-from fcnlab.notebook import start
+from fcnlab.notebook import Exercise, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -35,7 +35,7 @@ profile = "quick"
 device = "auto"
 seed = 0
 
-# %% tags=["remove-input"]
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
@@ -61,6 +61,14 @@ mine = make_pipeline(Correlation(), Edges(), LogisticRegression())
 result = fcnlab.evaluate(people, {"ridge": model, "mine": mine}, cv="2x5")
 print(result.table(("accuracy", "auc")))
 print(paired_differences(result.predictions).round(3))
+
+# %% [markdown]
+# ## Set a parameter, choose the folds, get a p-value
+
+# %%
+fixed = fcnlab.make_method("sr", lam=0.25)
+tested = fcnlab.evaluate(people, {"sr": fixed}, StratifiedKFold(4), permutations=19)
+print(tested.table(("auc",)))
 
 # %% [markdown]
 # ## Tune a network estimator
@@ -89,6 +97,7 @@ with tempfile.TemporaryDirectory() as folder:
     result.save(folder)
     assert Evaluation.load(folder).metrics.equals(result.metrics)
 
+
 # %% [markdown]
 # ## Take-aways
 #
@@ -96,21 +105,40 @@ with tempfile.TemporaryDirectory() as folder:
 # - Hand `evaluate` the whole pipeline, from signals on. It then refits every step in every fold.
 #
 # ## Exercises
-#
-# **1.** Give `mine` the paper's classifier in place of logistic regression, and compare the two on
-# the same folds.
 
-# %% tags=["solution"]
-with_svm = make_pipeline(Correlation(), Edges(), edge_svm())
-both = run.evaluate({"logistic": mine, "t-test and SVM": with_svm}, "1x5", people)
-print(both.table(("accuracy", "auc")))
+
+# %% jupyter={"source_hidden": true} tags=["remove-cell"]
+# The solutions. Each check below shows its own on request.
+@Exercise
+def exercise_1():
+    """Set it beside the logistic regression above, and mind the width of both
+    intervals."""
+    with_svm = make_pipeline(Correlation(), Edges(), edge_svm())
+    return run.evaluate({"svm": with_svm}, "1x5", people).score("svm").estimate
+
+
+@Exercise
+def exercise_2():
+    """The message says how to mark matrices that are meant as scans."""
+    try:
+        model.fit(Correlation().transform(people.series), people.labels)
+    except InputError as error:
+        raised = type(error).__name__
+    return raised
+
 
 # %% [markdown]
-# **2.** `HFBrainGNNClassifier` takes matrices, and a named method takes signals. What happens if
-# you mix them up?
+# **1.** Give `mine` the paper's classifier, `edge_svm()`, in place of logistic regression. What is
+# its AUC on `people` under `1x5`?
 
-# %% tags=["solution"]
-try:
-    model.fit(Correlation().transform(people.series), people.labels)
-except InputError as error:
-    print(error)
+# %% tags=["exercise"]
+answer = ...  # run.evaluate(methods, cv, people) returns a result
+exercise_1.check(answer)
+
+# %% [markdown]
+# **2.** `HFBrainGNNClassifier` takes matrices, and a named method takes signals. Which exception do
+# you get if you mix them up?
+
+# %% tags=["exercise"]
+answer = ...  # its name, as text
+exercise_2.check(answer)

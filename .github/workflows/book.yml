@@ -11,20 +11,22 @@ on:
         default: ubuntu-latest
       cohort:
         type: choice
-        options: [simulated, abide-nyu, abide]
+        options: [abide-nyu, simulated, abide]
       profile:
         type: choice
         options: [quick, full]
 
 permissions:
   contents: read
+  pages: read
 
 jobs:
   build:
     runs-on: ${{ inputs.runner || vars.BOOK_RUNNER || 'ubuntu-latest' }}
     env:
-      COHORT: ${{ inputs.cohort || 'simulated' }}
+      COHORT: ${{ inputs.cohort || 'abide-nyu' }}
       PROFILE: ${{ inputs.profile || 'quick' }}
+      FCNLAB_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -32,8 +34,17 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
+      - id: pages
+        if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request'
+        uses: actions/configure-pages@v5
+      - uses: actions/cache@v4
+        with:
+          path: ~/nilearn_data
+          key: nilearn-${{ env.COHORT }}
       - run: make test
       - run: make book
+        env:
+          FCNLAB_SITE_URL: ${{ steps.pages.outputs.base_url }}
       - name: Check the pages in a browser
         run: |
           command -v chromium google-chrome || .venv/bin/playwright install --with-deps chromium
@@ -41,6 +52,10 @@ jobs:
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html
+      - uses: actions/upload-artifact@v4
+        with:
+          name: notebooks
+          path: _build/html/_sources/book/chapters
 
   publish:
     if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request'
@@ -48,6 +63,7 @@ jobs:
     runs-on: ubuntu-latest
     concurrency: pages
     permissions:
+      contents: write
       pages: write
       id-token: write
     environment:
@@ -56,3 +72,16 @@ jobs:
     steps:
       - id: deployment
         uses: actions/deploy-pages@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: notebooks
+      - name: Put the notebooks on a branch of their own, where Colab can open them
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh auth setup-git
+          git init --quiet
+          git add -- *.ipynb
+          git -c user.name=github-actions -c user.email=github-actions@users.noreply.github.com \
+            commit --quiet --message "Notebooks of $GITHUB_SHA"
+          git push --force "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" HEAD:refs/heads/built-notebooks

@@ -11,7 +11,8 @@ SITES = {"abide": {}, "abide-nyu": {"SITE_ID": ["NYU"]}}
 MISSING = -9999
 DESCRIPTION = (
     "Real scans from ABIDE I (Di Martino et al. 2014; Craddock et al. 2013; CC BY-NC-SA 3.0). "
-    "The patients have autism, not MCI, so no result here confirms or refutes a figure on ADNI."
+    "The patients have autism, not MCI, and unlike the papers' scans these are global-signal "
+    "regressed, so no result here confirms or refutes a figure on ADNI."
 )
 
 

@@ -20,6 +20,8 @@ from scipy import stats
 from fcnlab.errors import InputError
 from fcnlab.evaluation.metrics import METRICS, MOST_FOLDS, Design, Measured, measure
 
+#: In place of the 2, which covered too seldom in development cohorts with few patients.
+AUC_FACTOR = 2.4
 LEAVE_ONE_OUT = "no interval, since leave-one-out fits are lucky or unlucky together"
 NO_PAIRS = "not defined, since no model scored both a patient and a control"
 UNMEASURED = (
@@ -117,11 +119,13 @@ def _refusal(estimate: float, design: Design) -> str:
     return LEAVE_ONE_OUT if design.leave_one_out else UNMEASURED
 
 
-def _variance(terms: np.ndarray, design: Design) -> tuple[float, float]:
+def _variance(terms: np.ndarray, of_pairs: bool, design: Design) -> tuple[float, float]:
     """The two terms of :math:`V`."""
-    by_fold = np.bincount(design.fold, terms)
+    by_person = np.bincount(design.person, terms)
+    by_fold = np.bincount(design.fold, terms) / (2 if of_pairs else 1)
     folds = by_fold @ by_fold * len(by_fold) / max(len(by_fold) - 1, 1)
-    return 2 * float(np.sum(np.bincount(design.person, terms) ** 2)), max(folds - terms @ terms, 0)
+    factor = AUC_FACTOR if of_pairs else 2
+    return factor * float(by_person @ by_person), max(folds - terms @ terms, 0)
 
 
 def _floor(size: float) -> float:
@@ -131,10 +135,10 @@ def _floor(size: float) -> float:
 
 def _single(measured: Measured, design: Design, level: float) -> Interval:
     """Jeffreys' interval for as many independent people as would give this variance."""
-    estimate, terms, size = measured
+    estimate, terms, size, of_pairs = measured
     if why := _refusal(estimate, design):
         return Interval(estimate, why=why)
-    people, shared = _variance(terms, design)
+    people, shared = _variance(terms, of_pairs, design)
     variance, tail = max(people + shared, _floor(size)), (1 - level) / 2
     # Satterthwaite's degrees of freedom, since a few folds or people estimate a variance badly.
     unsure = people**2 / max(size - 1, 1) + shared**2 / max(design.fold.max(), 1)
@@ -151,9 +155,9 @@ def _difference(first: Measured, second: Measured, design: Design, level: float)
     if why := _refusal(estimate, design):
         return Interval(estimate, why=why)
     a, b = _single(first, design, level), _single(second, design, level)
-    own = np.array([sum(_variance(each.terms, design)) for each in (first, second)])
+    own = np.array([sum(_variance(each.terms, each.of_pairs, design)) for each in (first, second)])
     floors = np.array([_floor(each.size) for each in (first, second)])
-    apart = max(sum(_variance(first.terms - second.terms, design)), floors.min() / 4)
+    apart = max(sum(_variance(first.terms - second.terms, first.of_pairs, design)), floors.min() / 4)
     correlation = np.clip((own.sum() - apart) / 2 / np.sqrt(np.maximum(own, floors).prod()), -1, 1)
 
     def reach(x: float, y: float) -> float:

@@ -1,16 +1,20 @@
-"""The plumbing that every chapter would otherwise repeat."""
+"""What chapters import: the run, ways to show things, exercises and the rules for verdicts."""
 
 from fcnlab.notebook.chapter import Run, start
 from fcnlab.notebook.display import download, glue, note, show, show_html, show_table, slider
-from fcnlab.notebook.score_tables import show_beside_reference, show_scores
+from fcnlab.notebook.exercises import Exercise
+from fcnlab.notebook.score_tables import reference, show_beside_reference, show_claims, show_scores
 
 __all__ = [
+    "Exercise",
     "Run",
     "download",
     "glue",
     "note",
+    "reference",
     "show",
     "show_beside_reference",
+    "show_claims",
     "show_html",
     "show_scores",
     "show_table",

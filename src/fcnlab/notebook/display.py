@@ -5,26 +5,25 @@ import re
 from base64 import b64encode
 from collections.abc import Mapping
 from html import escape
+from pathlib import Path
+from textwrap import dedent
 from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.display import HTML, Image, display
+from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
 from fcnlab.writing import to_csv
 
 DPI = 130
-SLIDE = (
-    "const frames = this.closest('.slider').querySelectorAll('img');"
-    "frames.forEach((frame, index) => frame.hidden = index != this.value);"
-    "this.nextElementSibling.textContent = frames[this.value].dataset.value"
-)
+#: What Markdown, or the formulas in it, would take for markup.
+MARKUP = re.compile(r"[\\`*_{}\[\]<>$&|#!~\n]")
 
 
 def show(figure: Figure, caption: str) -> None:
-    """A figure and its caption, whose first sentence is also its alternative text."""
-    display(Image(_png(figure), alt=caption.split(". ")[0]))
+    """A figure and its caption, which is also its alternative text."""
+    display(Image(_png(figure), alt=caption))
     _caption(caption)
 
 
@@ -42,20 +41,21 @@ def show_table(table: pd.DataFrame, caption: str, index: bool = True) -> None:
 
 
 def slider(frames: Mapping[str, Figure], knob: str, caption: str) -> None:
-    """Figures drawn beforehand, one for each position of a slider. Needs no kernel."""
-    first = len(frames) // 2
-    images = "".join(
+    """Figures drawn beforehand, one for each position of a slider. Needs no kernel.
+
+    Jupyter runs no script in a notebook that it does not yet trust, and shows them as a strip.
+    """
+    strip = "".join(
+        f'<div style="min-width: 80%"><p>{(label := escape(f"{knob}: {value}"))}</p>'
         f'<img src="data:image/png;base64,{b64encode(_png(figure)).decode()}" '
-        f'alt="{escape(caption.split(". ")[0])}, {escape(knob)} {escape(value)}" '
-        f'data-value="{escape(value)}"{"" if index == first else " hidden"}>'
-        for index, (value, figure) in enumerate(frames.items())
+        f'alt="{escape(caption)} {label}" style="max-width: 100%"></div>'
+        for value, figure in frames.items()
     )
-    control = (
-        f'<label>{escape(knob)} <input type="range" min="0" max="{len(frames) - 1}" '
-        f'value="{first}" oninput="{escape(SLIDE)}"><output>{escape(list(frames)[first])}</output>'
-        "</label>"
+    script = Path(__file__).with_name("slider.js").read_text(encoding="utf-8")
+    style = "display: flex; overflow-x: auto"
+    show_html(
+        f'<div class="slider" style="{style}">{strip}</div><script>{script}</script>', caption
     )
-    show_html(f'<div class="slider">{control}<div>{images}</div></div>', caption)
 
 
 def note(text: str) -> None:
@@ -71,17 +71,25 @@ def download(table: pd.DataFrame, filename: str) -> None:
     )
 
 
-def glue(**values: Any) -> None:
-    """Make values available to this page's prose; floats get two decimals."""
-    import myst_nb
+def glue(text: str = "", /, **values: Any) -> None:
+    """A passage of Markdown with each ``{name}`` filled in, in bold; floats get two decimals."""
 
-    for name, value in values.items():
-        is_fraction = pd.api.types.is_float(value)
-        myst_nb.glue(name, f"{value:.2f}" if is_fraction else str(value), display=False)
+    def filled(placeholder: re.Match[str]) -> str:
+        if placeholder[1] not in values:
+            return placeholder[0]  # A formula's own braces.
+        value = values[placeholder[1]]
+        return f"**{as_text(f'{value:.2f}' if pd.api.types.is_float(value) else value)}**"
+
+    display(Markdown(re.sub(r"\{(\w+)\}", filled, dedent(text).strip())))
+
+
+def as_text(value: Any) -> str:
+    """A value as Markdown that shows it literally."""
+    return MARKUP.sub(lambda sign: f"&#{ord(sign[0])};", str(value))
 
 
 def _caption(text: str) -> None:
-    display(HTML(f'<p class="output-caption">{escape(text)}</p>'))
+    display(HTML(f'<p class="output-caption" style="font-size: 0.88em">{escape(text)}</p>'))
 
 
 def _png(figure: Figure) -> bytes:

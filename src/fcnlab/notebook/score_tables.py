@@ -8,8 +8,36 @@ import pandas as pd
 
 from fcnlab.evaluation import METRICS, Evaluation, format_interval
 from fcnlab.evaluation.results import HEADINGS
-from fcnlab.notebook.display import note, show_table
+from fcnlab.notebook.display import as_text, glue, note, show_table
 from fcnlab.publishing.sources import source_root
+
+
+def reference(name: str) -> Any:
+    """A table or a record of the stored reference run, by its file's name."""
+    path = source_root() / "book" / "reference" / name
+    if path.suffix == ".json":
+        return json.loads(path.read_text(encoding="utf-8"))
+    return pd.read_csv(path).replace("^'", "", regex=True)
+
+
+def show_claims(claims: pd.DataFrame, linked: bool = False) -> None:
+    """A table of ``claims_table``, with the reference run's verdict beside this run's."""
+    stored = reference("claims.csv").set_index("claim")
+    lines = ["| Claim | Test | This run | Reference run |", "| --- " * 4 + "|"]
+    for text, row in claims.iterrows():
+        chapter, _, heading = row["evidence"].partition("#")
+        name = f"[{text}]({chapter}.ipynb#{heading})" if linked else text
+        old = stored.loc[text]
+        test = "–" if row["metric"] == "–" else as_text(f"{row['metric']}: {row['bar']}")
+        lines.append(f"| {name} | {test} | {_judged(row)} | {_judged(old)} |")
+    glue("\n".join(lines))
+
+
+def _judged(row: pd.Series) -> str:
+    if row["measured"] == "–":
+        return as_text(row["verdict"])
+    measured = as_text(row["measured"]).replace(", ", ",&nbsp;")
+    return f"**{row['verdict']}**<br>{measured}<br>rival: {as_text(row['rival'])}"
 
 
 def show_scores(result: Evaluation, title: str, metrics: tuple[str, ...] = METRICS) -> None:
@@ -18,8 +46,8 @@ def show_scores(result: Evaluation, title: str, metrics: tuple[str, ...] = METRI
     show_table(
         result.table(metrics),
         f"{title} This run, on {run['cohort']}: {run['patients']} patients and {run['controls']} "
-        f"controls; cross-validation {run['cv']}. Brackets are 95% intervals from resampling "
-        f"people. Always naming the larger group gives an accuracy of {result.majority_rate:.3f}.",
+        f"controls; cross-validation {run['cv']}. {result.legend} Always naming the larger "
+        f"group gives an accuracy of {result.majority_rate:.3f}.",
     )
     if run["warnings"]:
         note(" ".join(["About these fits:", *run["warnings"]]))
@@ -35,17 +63,15 @@ def show_beside_reference(
 
     There is a row for each method of this run, or without one, of the reference run.
     """
-    path = source_root() / "book" / "reference" / table
-    record = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    record = reference(f"{table}.json")
     columns, caption = {}, []
-    # Pooled over leave-one-out folds, the AUC is biased downwards.
     shown = ("accuracy",) if record["cv"] == "loo" else ("accuracy", "auc")
     for heading, reported in {"ACC": accuracy, "AUC": auc}.items():
         if reported:
             columns["Reported, ADNI", heading] = pd.Series(reported).map("{:.4g}".format)
     if columns:
         caption.append("Reported figures are the paper's own, for MCI.")
-    columns |= _columns("Reference run, ABIDE (full)", pd.read_csv(path.with_suffix(".csv")), shown)
+    columns |= _columns("Reference run, ABIDE (full)", reference(f"{table}.csv"), shown)
     caption.append(
         f"The reference run is stored with the book: cross-validation {record['cv']} on "
         f"{record['patients']} people with autism and {record['controls']} controls from "

@@ -68,7 +68,9 @@ def leads(
     verdict = judge(plain["low"], allowed["high"], 0)
     deciding = allowed["high"] if verdict == CONTRADICTED else plain["low"]
     row = plain.iloc[np.argmin(deciding.to_numpy())]
-    rival = row["other"] if len(set(plain["method"])) == 1 else f"{row['method']} vs {row['other']}"
+    rival = (
+        row["other"] if len(set(plain["method"])) == 1 else f"{row['other']}, for {row['method']}"
+    )
     bar = "lead > 0" + (f" in all {count}" if count > 1 else "")
     return Verdict(verdict, rival, HEADINGS[row["metric"]], bar, format_interval(row, signed=True))
 

@@ -8,6 +8,7 @@ from html import escape
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
@@ -43,19 +44,30 @@ def brain_regions(values: pd.Series, atlas: Atlas) -> Figure:
 
 
 def brain_3d(edges: pd.DataFrame, atlas: Atlas) -> str:
-    """HTML for a brain that can be turned, with no outside request."""
+    """HTML for a brain that can be turned, with a key to its numbered regions. Works offline."""
     from nilearn.plotting import view_connectome, view_markers
 
+    shown, key = np.unique(edges[["first", "second"]].to_numpy(int)), ""
     if edges.empty:
         view = view_markers(atlas.coordinates, marker_size=4)
     else:
-        ends = edges[["first", "second"]].to_numpy()
-        names = [escape(name) if i in ends else "" for i, name in enumerate(atlas.names)]
+        colours = [to_hex(colour) for colour in _network_colours(atlas)[0][shown]]
         view = view_connectome(
-            _matrix(edges, atlas), atlas.coordinates, edge_cmap=DIVERGING, node_labels=names
+            _matrix(edges, atlas)[np.ix_(shown, shown)], atlas.coordinates[shown],
+            edge_cmap=DIVERGING, node_color=colours, node_size=7, colorbar=False,
+            node_labels=[str(number + 1) for number in range(len(shown))],
+        )  # fmt: skip
+        key = "".join(
+            f'<li><span style="color: {colour}">●</span> {escape(name)} ({escape(network)})</li>'
+            for colour, name, network in zip(
+                colours, atlas.names[shown], atlas.networks[shown], strict=True
+            )
         )
     page = escape(view.get_standalone())
-    return f'<iframe title="A 3D brain" width="100%" height="440" srcdoc="{page}"></iframe>'
+    return (
+        f'<iframe title="A 3D brain" width="100%" height="440" srcdoc="{page}"></iframe>'
+        f'<ol class="brain-key" style="columns: 17em; font-size: 0.88em">{key}</ol>'
+    )
 
 
 def edge_circle(edges: pd.DataFrame, atlas: Atlas) -> Figure:

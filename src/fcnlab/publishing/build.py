@@ -8,7 +8,7 @@ from typing import Any
 import joblib
 from tqdm import tqdm
 
-from fcnlab.cache import keep, recall
+from fcnlab.cache import code_digest, keep, recall
 from fcnlab.data import Cohort
 from fcnlab.errors import InputError
 from fcnlab.progress import progress
@@ -18,7 +18,14 @@ from fcnlab.publishing.sources import chapters, find_chapter, source_root
 
 #: Started first, so that no core is left with a long chapter at the end. The chapters that
 #: reuse their fits come later and find them cached.
-LONG_CHAPTERS = ("sensitivity", "classification", "baselines", "ablations", "fooling", "combining")
+LONG_CHAPTERS = (
+    "classification",
+    "baselines",
+    "ablations",
+    "sensitivity",
+    "biomarkers",
+    "combining",
+)
 MOST_KERNELS = 4
 
 
@@ -42,6 +49,7 @@ def build_book(
         The address of a Dask scheduler for the chapters' cross-validations.
     """
     run = parameters | {"cohort": cohort.name, "data": cohort.digest, "private": cohort.private}
+    run["library"] = code_digest(whole=True)
     manifest = read_manifest(out)
     sources = {path.stem: path.read_text(encoding="utf-8") for path in chapters()}
     references = [path.read_bytes() for path in sorted(source_root().glob("book/reference/*"))]
@@ -52,8 +60,9 @@ def build_book(
         pending = list(dict.fromkeys(find_chapter(name).stem for name in only))
         if manifest and manifest["run"] != run:
             raise InputError(
-                f"{out} was built with another cohort, profile, device or seed, and a site never "
-                "mixes them. Build the whole book, or choose another --out."
+                f"{out} was built with another cohort, profile, device, seed or version of the "
+                "library, and a site never mixes them. "
+                "Build the whole book, or choose another --out."
             )
         earlier = published_chapters(out)
         notebooks = {

@@ -1,5 +1,6 @@
 """Run one chapter with papermill, and make the result fit to publish."""
 
+import ast
 import logging
 import os
 from typing import Any, NamedTuple
@@ -7,15 +8,27 @@ from typing import Any, NamedTuple
 import jupytext
 import nbformat
 import papermill
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
 from nbformat import NotebookNode
 
 from fcnlab.errors import BuildError
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
+#: What a chapter's parameters cell holds until a reader edits it.
+DEFAULTS = {"cohort": "simulated", "profile": "quick", "device": "auto", "seed": 0}
+
+
+class ThisInterpreter(AsyncKernelManager):
+    """With no folder of kernels to search, ``python3`` is the interpreter that runs this."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
 
 class Executed(NamedTuple):
-    """A chapter's notebook as JSON, and what it wrote to standard error."""
+    """A chapter's notebook as JSON, and what the reader should be told."""
 
     notebook: str
     messages: str
@@ -34,6 +47,7 @@ def execute_chapter(
     declared = "".join(cell.source for cell in _tagged(notebook, "parameters"))
     if missing := [key for key in parameters if f"{key} =" not in declared]:
         raise BuildError(f"Chapter {name} has no parameters cell that sets {', '.join(missing)}.")
+    overridden = _set_parameters(notebook, parameters)
     logging.getLogger("papermill").setLevel(logging.ERROR)
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), str(cores))
     environment = dict(os.environ)
@@ -44,6 +58,7 @@ def execute_chapter(
             None,
             parameters,
             kernel_name="python3",
+            kernel_manager_class=ThisInterpreter,
             progress_bar=False,
             start_timeout=300,
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
@@ -61,15 +76,16 @@ def execute_chapter(
     finally:
         os.environ.clear()
         os.environ.update(environment)
-    shown = parameters | {"cohort": "simulated"} if private else parameters
-    messages = _tidy(notebook, shown)
+    if private:
+        _set_parameters(notebook, {"cohort": DEFAULTS["cohort"]})
+    messages = "".join(overridden) + _tidy(notebook)
     return Executed(nbformat.writes(notebook), messages)
 
 
-def code_of(source: str) -> list[tuple[str, list[str]]]:
-    """All in a chapter that can change its outputs: each code cell's text and tags."""
+def code_of(source: str) -> list[tuple[str, Any]]:
+    """All in a chapter that can change its outputs: each code cell's text and how it is shown."""
     cells = jupytext.reads(source, "py:percent").cells
-    return [(c.source, c.metadata.get("tags", [])) for c in cells if c.cell_type == "code"]
+    return [(c.source, _kept(c.metadata)) for c in cells if c.cell_type == "code"]
 
 
 def with_prose(executed: str, source: str) -> str:
@@ -89,24 +105,45 @@ def placeholder(name: str, source: str) -> str:
     return nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}))
 
 
-def _tidy(notebook: NotebookNode, parameters: dict[str, Any]) -> str:
+def _set_parameters(notebook: NotebookNode, parameters: dict[str, Any]) -> list[str]:
+    """Rewrite these assignments and keep the cell's others. Return the edits that this undid."""
+    undone = []
+    for cell in _tagged(notebook, "parameters"):
+        lines = cell.source.splitlines()
+        try:
+            statements = ast.parse(cell.source).body
+        except SyntaxError:
+            continue  # Running the cell will say where.
+        for statement in reversed(statements):
+            name, _, old = ast.unparse(statement).partition(" = ")
+            if name in parameters:
+                new = repr(parameters[name])
+                lines[statement.lineno - 1 : statement.end_lineno] = [f"{name} = {new}"]
+                if old not in (new, repr(DEFAULTS.get(name))):
+                    undone.append(
+                        f"Its parameters cell sets {name} = {old}, but this build uses {new}. "
+                        f"To change that, pass --{name}.\n"
+                    )
+        cell.source = "\n".join(lines)
+        if len(statements) <= len(DEFAULTS):  # A reader's own variables stay on the page.
+            cell.metadata.tags.append("remove-cell")
+    return undone
+
+
+def _kept(metadata: NotebookNode) -> dict[str, Any]:
+    collapsed = metadata.get("jupyter", {}).get("source_hidden")
+    shown = {"jupyter": {"source_hidden": True}} if collapsed else {}
+    return shown | {"tags": metadata.get("tags", [])}
+
+
+def _tidy(notebook: NotebookNode) -> str:
     """Drop all that could name a path or a person, and return what went to standard error."""
     notebook.metadata = {"kernelspec": KERNEL, "language_info": notebook.metadata.language_info}
     for cell in _tagged(notebook, "injected-parameters"):
         notebook.cells.remove(cell)
-    for cell in _tagged(notebook, "parameters"):
-        cell.source = "\n".join(f"{key} = {value!r}" for key, value in parameters.items())
-        cell.metadata.tags.append("remove-cell")
     messages = []
     for cell in notebook.cells:
-        cell.metadata = {"tags": cell.metadata.tags}
-        if "solution" in cell.metadata.tags:
-            cell.metadata.tags.append("hide-cell")
-            prompts = {
-                "code_prompt_show": "Show a solution",
-                "code_prompt_hide": "Hide the solution",
-            }
-            cell.metadata.mystnb = prompts
+        cell.metadata = _kept(cell.metadata)
         for output in list(cell.get("outputs", [])):
             if output.get("name") == "stderr":
                 messages.append(output.text)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,12 +10,18 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import nbformat
+
 from fcnlab.errors import BuildError, InputError
+from fcnlab.publishing.editions import download_edition, page_edition
+from fcnlab.publishing.markup import LISTS, list_page, to_myst
 from fcnlab.publishing.sources import source_root
-from fcnlab.writing import write_text
+from fcnlab.writing import IGNORE_ALL, write_text
 
 MANIFEST = ".fcnlab-site.json"
 CHAPTERS = Path("book/chapters")
+#: The chapters as they were executed, from which `--only` renders the others again.
+EXECUTED = Path("_executed")
 
 
 def read_manifest(out: Path) -> dict[str, Any] | None:
@@ -31,21 +38,18 @@ def read_manifest(out: Path) -> dict[str, Any] | None:
 
 
 def published_chapters(out: Path) -> dict[str, str]:
-    """The executed notebooks that a site offers for download."""
-    notebooks = (out / "_sources" / CHAPTERS).glob("*.ipynb")
+    """The executed notebooks that a site was made from."""
+    notebooks = (out / EXECUTED).glob("*.ipynb")
     return {path.stem: path.read_text(encoding="utf-8") for path in notebooks}
 
 
 def publish(notebooks: dict[str, str], run: dict[str, Any], out: Path) -> None:
     """Build elsewhere, with warnings as errors; ``out`` changes only if that succeeds."""
     with tempfile.TemporaryDirectory(prefix="fcnlab-") as folder:
-        staging, root = Path(folder), source_root()
-        shutil.copytree(root / "book", staging / "book", ignore=shutil.ignore_patterns("chapters"))
-        for name in ("_config.yml", "_toc.yml"):
-            shutil.copyfile(root / name, staging / name)
-        (staging / CHAPTERS).mkdir()
-        for name, text in notebooks.items():
-            (staging / CHAPTERS / f"{name}.ipynb").write_text(text, encoding="utf-8")
+        staging = Path(folder)
+        executed = {name: nbformat.reads(text, 4) for name, text in notebooks.items()}
+        pages = {name: page_edition(notebook) for name, notebook in executed.items()}
+        _stage(staging, pages)
         command = "from jupyter_book.cli.main import main; main()"
         stamp = f"Cohort: {run['cohort']}. Profile: {run['profile']}. Device: {run['device']}."
         result = subprocess.run(
@@ -57,14 +61,48 @@ def publish(notebooks: dict[str, str], run: dict[str, Any], out: Path) -> None:
         )
         if result.returncode:
             report = result.stderr.partition("Traceback")[0].strip() or result.stderr
-            raise BuildError(f"Jupyter Book failed:\n{report}")
-        replace_site(staging / "_build" / "html", run, out)
+            raise BuildError(f"Jupyter Book failed:\n{_located(report, staging, pages)}")
+        built = staging / "_build" / "html"
+        (built / EXECUTED).mkdir()
+        for name, notebook in executed.items():
+            (built / EXECUTED / f"{name}.ipynb").write_text(notebooks[name], encoding="utf-8")
+            nbformat.write(
+                download_edition(notebook), built / "_sources" / CHAPTERS / f"{name}.ipynb"
+            )
+        replace_site(built, run, out)
+
+
+def _stage(staging: Path, pages: dict[str, Any]) -> None:
+    """Lay out the book's sources as Sphinx reads them."""
+    root = source_root()
+    for folder in filter(Path.exists, (root / "book", root / "docs")):
+        shutil.copytree(folder, staging / folder.name, ignore=shutil.ignore_patterns("chapters"))
+    for name in ("_config.yml", "_toc.yml"):
+        shutil.copyfile(root / name, staging / name)
+    for path in staging.rglob("*.md"):
+        text = list_page(path.stem) if path.stem in LISTS else to_myst(path.read_text("utf-8"))
+        path.write_text(text, encoding="utf-8")
+    (staging / CHAPTERS).mkdir()
+    for name, notebook in pages.items():
+        nbformat.write(notebook, staging / CHAPTERS / f"{name}.ipynb")
+
+
+def _located(report: str, staging: Path, pages: dict[str, Any]) -> str:
+    """Sphinx's complaints, by chapter and cell. It numbers a line as 10,000 times its cell."""
+
+    def place(found: re.Match[str]) -> str:
+        cells, index = pages[found[1]].cells, int(found[2] or 0) // 10_000
+        cell = f", cell {cells[index - 1].metadata.number}" if 0 < index <= len(cells) else ""
+        return f"Chapter {found[1]}{cell}:"
+
+    report = re.sub(r"\S*book/chapters/(\w+)\.ipynb[.\w]*:(\d+)?:?", place, report)
+    return report.replace(f"{staging.resolve()}{os.sep}", "")
 
 
 def replace_site(built: Path, run: dict[str, Any], out: Path) -> None:
     """Swap the files of the last site for these, and leave every other file in ``out`` alone."""
     if run["private"]:
-        (built / ".gitignore").write_text("*\n")
+        (built / ".gitignore").write_text(IGNORE_ALL)
     (built / ".nojekyll").touch()
     new = sorted(path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file())
     present = {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}
