@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from fcnlab.classifiers.base import BinaryClassifier, declared, encode_labels, parts
+from fcnlab.classifiers.base import BinaryClassifier, declared, encode_labels, own, parts
 from fcnlab.classifiers.plan import Fold, FoldResult, Plan, plan_of, take
 from fcnlab.classifiers.routing import call, check_classifier, fit_clone, patient_scores
 from fcnlab.data import check_scans
@@ -99,7 +99,7 @@ class Method(BinaryClassifier):
     def _features(self, series: Series) -> Any:
         check_is_fitted(self)
         data = check_scans(series, "series", self.n_regions_)
-        return data if self.features_ is None else self.features_.transform(data)
+        return data if self.features_ is None else _needed(self.features_, self.classifier_, data)
 
     def _check_parts(self) -> None:
         check_classifier(self.classifier, type(self.classifier).__name__)
@@ -134,7 +134,8 @@ class MethodPlan(Plan):
     def fit_and_score(self, train: Any, test: Any, people: pd.DataFrame, fold: Fold) -> FoldResult:
         features = clone(self.estimator.features)
         train = features.fit_transform(train)
-        return self.inner.fit_and_score(train, features.transform(test), people, fold)
+        model = fit_clone(self.inner.estimator, train, fold.labels, people.iloc[fold.train])
+        return self.inner.score(model, train, _needed(features, model, test), people, fold)
 
 
 def is_per_person(features: Any) -> bool:
@@ -146,6 +147,14 @@ def is_per_person(features: Any) -> bool:
         return all(is_per_person(step) for _, step in features.steps)
     is_ours = type(features).__module__.startswith("fcnlab.")
     return features is None or (is_ours and getattr(features, "per_person", False))
+
+
+def _needed(features: Any, classifier: Any, series: Series) -> Any:
+    """New people's features. Of a grid, only the setting that the classifier reads is computed."""
+    setting, one_setting = own(classifier, "only_setting"), own(features, "transform_setting")
+    if setting is None or one_setting is None:
+        return features.transform(series)
+    return one_setting(series, setting)
 
 
 def _reads_participants(estimator: Any) -> bool:

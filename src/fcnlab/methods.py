@@ -43,7 +43,7 @@ THRESHOLDS = (0.99, 0.89, 0.79, 0.69, 0.59, 0.49, 0.39, 0.29, 0.19, 0.09, 0.01)
 BASELINE_LAMBDAS = powers(*range(11))
 TOPS_LAMBDAS = powers(*range(7))
 #: A shared topology is sparse only at 1; the paper's best cell is (2^-1, 2^-5).
-QUICK_FIRST = {"correlation": (0.89, 0.01), "sparse": powers(1, 5), "group": powers(0, 1, 5)}
+QUICK_FIRST = {"correlation": (0.89, 0.01), "sparse": powers(1, 5), "group": powers(0, 1)}
 QUICK_SECOND = powers(3, 5)
 
 RIDGE_PENALTIES = (1e4, 1e3, 1e2, 1.0)

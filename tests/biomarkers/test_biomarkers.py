@@ -94,3 +94,19 @@ def test_under_leave_one_out_only_patients_folds_have_top_regions(toy_cohort):
     method = make_method("hf-braingnn", cohort.atlas).set_params(classifier__max_epochs=1)
     chosen = biomarkers.top_regions_by_fold(evaluate(cohort, {"hf": method}, "loo"), "hf")
     assert chosen.sum(axis=0).tolist() == [5] * 6
+
+
+def test_the_interval_of_cohens_d_covers(toy_cohort):
+    labels, rng = (np.arange(50) < 8).astype(int), np.random.default_rng(0)
+    features = rng.normal(size=(50, 4005)) + 0.8 * labels[:, None]
+    table = biomarkers.edge_table(features, labels, toy_cohort(2, 90).atlas)
+    assert np.mean((table.low < 0.8) & (table.high > 0.8)) == pytest.approx(0.95, abs=0.015)
+
+
+def test_sparse_edges_are_seldom_discoveries_on_shuffled_labels(toy_cohort):
+    cohort, rng, found = toy_cohort(50, 24), np.random.default_rng(0), []
+    for seed in range(60):
+        shuffled = replace(cohort, labels=rng.permutation(np.arange(50) < 8).astype(int))
+        found.append(biomarkers.discriminative_edges(shuffled, seed)[0].q.min() < 0.05)
+    assert sum(found) <= 6
+    assert biomarkers.discriminative_edges(toy_cohort(80, 24, effect=3))[0].q.min() < 0.05

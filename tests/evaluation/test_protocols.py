@@ -69,7 +69,7 @@ def test_leave_one_out_is_the_nested_protocol_and_marks_the_group_fit(toy_cohort
     np.testing.assert_allclose(result.predictions.score[20:], expected.score)
     assert list(result.table().index) == ["sr (quick)", "ho-fcn-tops (quick, transductive)"]
     assert evaluate(cohort, ["ho-fcn-tops"], "1x2").label("ho-fcn-tops") == "ho-fcn-tops (quick)"
-    chosen = sweep(cohort, grid).correct.to_numpy().reshape(6, 20)[expected.setting, np.arange(20)]
+    chosen = sweep(cohort, grid).correct.to_numpy().reshape(4, 20)[expected.setting, np.arange(20)]
     np.testing.assert_array_equal(chosen, expected.predicted == cohort.labels)
 
 

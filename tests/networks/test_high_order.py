@@ -99,3 +99,13 @@ def test_a_relative_lambda_is_a_share_of_each_regions_largest(low_order, toy_coh
     for edges in (grid.fit_transform(series)[0], grid.transform(series)[0]):
         assert np.abs(edges[0]).max() < 1e-3
         np.testing.assert_allclose(edges[1], to_edges(expected + expected.T) / 2, atol=2e-3)
+
+
+@pytest.mark.parametrize("parts", [("group", "embedding"), ("sparse", "profiles"), ("group", None)])
+def test_one_setting_alone_is_that_setting_of_the_grid(parts, toy_cohort):
+    series = toy_cohort(8).series
+    grid = NetworkGrid(parts[0], [0.5, 0.1], parts[1], [0.2, 0.1, 0.05]).fit(series[:6])
+    edges = grid.transform(series[6:])
+    for setting in range(len(grid.settings)):
+        alone = grid.transform_setting(series[6:], setting)
+        np.testing.assert_allclose(alone[:, setting], edges[:, setting], atol=1e-6)

@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import sys
+from pathlib import Path
 
+import nbformat
 import pytest
 
 from fcnlab.errors import BuildError, InputError
-from fcnlab.publishing import build, site, sources
+from fcnlab.publishing import build, markup, site, sources
 
 HEADER = """\
 # ---
@@ -45,7 +48,7 @@ def book(tmp_path, monkeypatch):
     (root / "notebooks/02_two.py").write_text(
         HEADER + "import sys\nprint('log', 'line', file=sys.stderr)\n"
     )
-    for module in (build, site, sources):
+    for module in (build, markup, site, sources):
         monkeypatch.setattr(module, "source_root", lambda: root)
     return root
 
@@ -82,9 +85,9 @@ def test_builds_in_part_and_in_whole_and_survives_failures(book, tmp_path, toy_c
     with pytest.raises(BuildError, match=r"(?s)02_two failed in cell 4.*1 / 0.*ZeroDivisionError"):
         build.build_book(cohort, PARAMETERS, out)
     (book / "notebooks/02_two.py").write_text(
-        HEADER + "x = 1\n\n# %% [markdown]\n# {doc}`nowhere`\n"
+        HEADER + "x = 1\n\n# %% [markdown]\n# [a link](nowhere.ipynb)\n"
     )
-    with pytest.raises(BuildError, match="nowhere"):
+    with pytest.raises(BuildError, match=r"Chapter 02_two, cell 4: .*nowhere"):
         build.build_book(cohort, PARAMETERS, out)
     assert contents(out) == good
 
@@ -120,3 +123,51 @@ def test_publishing_deletes_only_what_it_wrote(tmp_path):
     assert (out / "notes.html").read_text() == outside.read_text() == "theirs"
     with pytest.raises(InputError, match="other than an fcnlab site"):
         site.read_manifest(tmp_path)
+
+
+def test_only_says_what_it_overrides_and_keeps_the_readers_variables(
+    book, tmp_path, toy_cohort, capsys, monkeypatch
+):
+    stranger = tmp_path / "jupyter/kernels/python3"
+    stranger.mkdir(parents=True)
+    spec = {"argv": ["false"], "display_name": "Another Python", "language": "python"}
+    (stranger / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    edited = HEADER.replace("seed = 0", "seed = 3\ntwice = 2 * seed")
+    (book / "notebooks/01_one.py").write_text(edited + "import sys\nprint(twice, sys.prefix)\n")
+    build.build_book(toy_cohort(), PARAMETERS, out := tmp_path / "site", only=["one"])
+    assert "sets seed = 3, but this build uses 7" in (messages := capsys.readouterr().err)
+    assert "sets device" not in messages
+    assert f"14 {sys.prefix}" in (out / "book/chapters/01_one.html").read_text()
+    assert "twice = 2 * seed" in (out / "_sources/book/chapters/01_one.ipynb").read_text()
+
+    monkeypatch.setattr(build, "code_digest", lambda whole: "another version")
+    with pytest.raises(InputError, match="version of the library"):
+        build.build_book(toy_cohort(), PARAMETERS, out, only=["two"])
+
+
+def test_a_known_address_gives_colab_an_installer_and_links_to_the_site(
+    book, tmp_path, toy_cohort, monkeypatch
+):
+    monkeypatch.setenv("FCNLAB_REPOSITORY", "https://github.com/owner/name")
+    monkeypatch.setenv("FCNLAB_SITE_URL", "https://owner.github.io/name")
+    shutil.copy(Path(__file__).parents[2] / "book/page_setup.py", book / "book")
+    with (book / "_config.yml").open("a") as config:
+        config.write("sphinx: {local_extensions: {page_setup: book}}\n")
+    with (book / "notebooks/01_one.py").open("a") as chapter:
+        chapter.write("\n# %% [markdown]\n# [Next](02_two.ipynb)\n")
+    build.build_book(toy_cohort(), PARAMETERS, out := tmp_path / "site", only=["one"])
+    button = "colab.research.google.com/github/owner/name/blob/built-notebooks/01_one.ipynb"
+    assert button in (out / "book/chapters/01_one.html").read_text()
+    cells = nbformat.read(out / "_sources/book/chapters/01_one.ipynb", 4).cells
+    assert '"fcnlab @ git+https://github.com/owner/name"' in cells[2].source
+    assert cells[-1].source == "[Next](https://owner.github.io/name/book/chapters/02_two.html)"
+
+
+def test_a_released_site_is_rebuilt_in_place(book, tmp_path, toy_cohort):
+    (out := tmp_path / "site").mkdir()
+    (out / "index.html").write_text("released")
+    run = PARAMETERS | {"data": "0", "private": False}
+    (out / site.MANIFEST).write_text(json.dumps({"run": run, "files": ["index.html"]}))
+    build.build_book(toy_cohort(), PARAMETERS, out)
+    assert (out / "index.html").read_text() != "released"

@@ -20,12 +20,24 @@ NUMBERED = {
 @pytest.mark.parametrize("paper", NUMBERED)
 def test_the_index_is_complete_and_its_links_resolve(paper):
     section = (BOOK / "paper_index.md").read_text().split(f"## {paper}")[1].split("## ")[0]
-    rows = re.findall(r"^\| (\S+ \d+) \|.*`chapters/(\w+)`.*`~([\w.]+)`", section, re.MULTILINE)
+    rows = re.findall(r"^\| \{ref\}`(\S+ \d+) <(.*)>`.*`~([\w.]+)`", section, re.MULTILINE)
     expected = [f"{kind} {n + 1}" for kind, count in NUMBERED[paper].items() for n in range(count)]
     assert [item for item, _, _ in rows] == expected
-    for _, chapter, name in rows:
-        assert chapter in [path.stem for path in chapters()]
+    sources = "".join(path.read_text() for path in chapters())
+    for _, target, name in rows:
+        assert sources.count(f'"{target}"') == 1
         assert callable(pkgutil.resolve_name(name))
+
+
+@pytest.mark.parametrize("chapter", chapters(), ids=lambda path: path.stem)
+def test_a_chapter_is_plain_markdown_whose_links_hold_in_jupyter(chapter):
+    text = chapter.read_text()
+    assert not re.search(r"\{[a-z:]+\}`|```\{|:::", text)
+    assert f"({chapter.stem}.ipynb)" in (chapter.parent / "README.md").read_text()
+    for page, heading in re.findall(r"\]\(([^)#]+\.(?:md|ipynb))#?([^)]*)\)", text):
+        target = (chapter.parent / page.replace(".ipynb", ".py")).read_text()
+        headings = re.findall(r"^(?:# )?#+ (.*)", target, re.MULTILINE)
+        assert heading in ["", *(each.replace(" ", "-") for each in headings)], page
 
 
 @pytest.mark.parametrize("chapter", chapters(), ids=lambda path: path.stem)
@@ -35,13 +47,15 @@ def test_a_chapter_opens_and_closes_as_the_others_do(chapter):
     assert re.search(
         r"\?\*\*.*\*Assumes:\*.*\*Time:\*.*## Take-aways.*## Exercises", text, re.DOTALL
     )
-    assert 2 <= text.count('tags=["solution"]') <= 3
+    assert 2 <= text.count('tags=["exercise"]') == text.count("@Exercise") <= 3
 
 
 @pytest.mark.parametrize(
     ("table", "methods"),
     {
         "networks": studies.NETWORK_METHODS,
+        "networks-k-fold": studies.NETWORK_METHODS,
+        "readings": studies.READINGS,
         "graphs": studies.GRAPH_METHODS,
         "ablations": studies.ABLATIONS,
         "beyond": studies.BEYOND_METHODS,
@@ -54,3 +68,9 @@ def test_the_reference_run_covers_each_table_under_the_full_profile(table, metho
     assert set(methods) <= set(scores.method) == set(record["methods"])
     assert not scores.marks.str.contains("quick").any()
     assert sum(record["sites"].values()) == record["patients"] + record["controls"]
+
+
+def test_the_reference_run_judged_every_claim_under_the_full_profile():
+    claims = pd.read_csv(BOOK / "reference/claims.csv")
+    assert len(claims) == 25
+    assert not claims.verdict.str.contains("quick").any()

@@ -1,6 +1,8 @@
 import os
+import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 
 @pytest.fixture(autouse=True)
@@ -8,3 +10,14 @@ def own_cache():
     """Overrides the fresh cache: these tests reuse the fits of the books built before them."""
     if "FCNLAB_SITES" not in os.environ:
         pytest.skip("FCNLAB_SITES lists the built sites to check, separated by colons")
+
+
+@pytest.fixture
+def browser():
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium") or shutil.which("google-chrome")
+        browser = playwright.chromium.launch(
+            executable_path=program, args=["--enable-unsafe-swiftshader"]
+        )
+        yield browser
+        browser.close()

@@ -98,6 +98,11 @@ class BestSettingSVM(BinaryClassifier):
         check_is_fitted(self)
         return self.svm_.decision_function(features[:, self.setting_])
 
+    @property
+    def only_setting(self) -> int:
+        """The one setting that the fitted classifier reads."""
+        return self.setting_
+
     def learned(self, features: np.ndarray) -> dict[str, Any]:
         """The chosen ``setting``, and the ``edges`` that passed the t-test."""
         return {"setting": self.setting_, "edges": self.svm_[0].get_support(indices=True)}

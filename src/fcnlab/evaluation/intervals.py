@@ -157,7 +157,9 @@ def _difference(first: Measured, second: Measured, design: Design, level: float)
     a, b = _single(first, design, level), _single(second, design, level)
     own = np.array([sum(_variance(each.terms, each.of_pairs, design)) for each in (first, second)])
     floors = np.array([_floor(each.size) for each in (first, second)])
-    apart = max(sum(_variance(first.terms - second.terms, first.of_pairs, design)), floors.min() / 4)
+    apart = max(
+        sum(_variance(first.terms - second.terms, first.of_pairs, design)), floors.min() / 4
+    )
     correlation = np.clip((own.sum() - apart) / 2 / np.sqrt(np.maximum(own, floors).prod()), -1, 1)
 
     def reach(x: float, y: float) -> float:

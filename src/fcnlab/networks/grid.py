@@ -1,6 +1,7 @@
 """The six network estimators of Ho-FCN_Tops' Table 2, each over a grid of settings."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from itertools import product
 from typing import Literal, Self
 
@@ -120,6 +121,15 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
             return self._edges((networks.numpy() for networks in low_order), scans)
         thinned = (keep_strongest(grams.float(), 1 - cut).numpy() for cut in self.first)
         return self._edges(thinned, scans)
+
+    def transform_setting(self, series: Series, setting: int) -> np.ndarray:
+        """Like :meth:`transform`, but with this one setting's edges in every setting's place."""
+        row, column = divmod(setting, len(self.settings) // len(self.first))
+        cell = copy(self).set_params(first=[self.first[row]], second=[self.second[column]])
+        if not self.per_person:
+            cell.topologies_ = [self.topologies_[row]]
+        edges = cell.transform(series)
+        return np.broadcast_to(edges, (len(edges), len(self.settings), edges.shape[2]))
 
     def _checked(self, series: Series) -> list[np.ndarray]:
         if self.low_order not in ("correlation", "sparse", "group"):

@@ -60,21 +60,24 @@ def network_claims(run: Run) -> Iterator[Claim]:
 
 def setting_claims(run: Run) -> Iterator[Claim]:
     """Ho-FCN_Tops' settings: one is varied, while the others stay at the paper's best."""
-    where, grid = "08_sensitivity#Do-the-settings-matter", run.method(TOPS[0]).features
+    where = "08_sensitivity#Do-the-settings-matter"
     sizes = embedding_sweep(run.cohort, run.paper_cell, run.cv, run.seed)
     sizes["method"] = "m = " + sizes["m"].astype(str)
     paper_size = f"m = {embedding_size(len(run.cohort.atlas))}"
     verdict = leads(sizes, [paper_size], sizes["method"].unique())
     yield Claim("Accuracy peaks at m = 80 of 116", where, verdict)
-    for text, symbol, name, favoured in (
-        ("A larger λ₁ is better", "λ₁", "first", max),
-        ("A smaller λ₂ is better", "λ₂", "second", min),
+    # The ends of the paper's grid, the favoured one first. Above 2^-2, λ₂ leaves hardly an edge.
+    for text, symbol, name, exponents in (
+        ("A larger λ₁ is better", "λ₁", "first", (0, -6)),
+        ("A smaller λ₂ is better", "λ₂", "second", (-6, -2)),
     ):
-        ends = max(getattr(grid, name)), min(getattr(grid, name))
-        cells = sweep(run.cohort, run.paper_cell.set_params(**{name: ends}), run.cv, run.seed)
-        names = {lam: f"{symbol} = 2^{np.log2(lam):.0f}" for lam in ends}
+        names = {2.0**k: f"{symbol} = 2^{k}" for k in exponents}
+        cells = sweep(
+            run.cohort, run.paper_cell.set_params(**{name: tuple(names)}), run.cv, run.seed
+        )
         cells["method"] = cells[name].map(names)
-        yield Claim(text, where, leads(cells, [names[favoured(ends)]], names.values()))
+        favoured, other = names.values()
+        yield Claim(text, where, leads(cells, [favoured], [other]))
 
 
 def edge_claims(run: Run) -> Iterator[Claim]:
