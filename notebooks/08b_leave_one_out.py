@@ -21,7 +21,9 @@ import warnings
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_score
+from sklearn.model_selection import LeaveOneOut, cross_val_score
+from sklearn.preprocessing import minmax_scale
+from sklearn.svm import SVC
 
 from fcnlab import plotting
 from fcnlab.classifiers.edge_svm import TTestSelector, edge_svm, t_test
@@ -199,21 +201,34 @@ glue(
     usual=f"{luck['entering, mean cell']:.1f}",
 )
 
+
 # %%
-most_varied = edges[:, np.argsort(-edges.std(axis=0))[: max(on_everyone.sum(), 1)]]
-only_svm = edge_svm()[1:]
-scatter = {"Leave-one-out, t-test": trials.accuracy.std()}
-for name, (model, features, cv) in {
-    "Leave-one-out, no t-test": (only_svm, most_varied, LeaveOneOut()),
-    "Five folds, t-test": (edge_svm(), edges, StratifiedKFold(5)),
-}.items():
-    scores = [cross_val_score(model, features, y, cv=cv).mean() for y in shuffles]
-    scatter[name] = np.std(scores, ddof=1)
+def without_t_test(y):
+    guesses = [
+        SVC(kernel="precomputed")
+        .fit(kernel[np.ix_(rest, rest)], y[rest])
+        .predict(kernel[np.ix_(one, rest)])
+        for rest, one in LeaveOneOut().split(y)
+    ]
+    return np.mean(np.ravel(guesses) == y)
+
+
+most_varied = np.argsort(-edges.std(axis=0))[: max(on_everyone.sum(), 1)]
+scaled = minmax_scale(edges[:, most_varied], (-1, 1))
+kernel = scaled @ scaled.T  # all that a linear SVM needs
+scores = {
+    "Leave-one-out, t-test": trials.accuracy,
+    "Leave-one-out, no t-test": [without_t_test(y) for y in shuffles],
+    "Five folds, t-test": [
+        cross_val_score(edge_svm(), edges, y).mean() for y in shuffles
+    ],
+}
+scatter = pd.DataFrame(scores).std()
 scatter["A coin for each person"] = 0.5 / np.sqrt(len(people))
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_table(
-    pd.Series(scatter, name="Standard deviation of the accuracy").to_frame(),
+    scatter.to_frame("Standard deviation of the accuracy"),
     f"How far the accuracy scatters over {len(shuffles)} shuffles of the labels of {len(people)} people.",
 )
 
@@ -262,7 +277,7 @@ glue(
 def exercise_1():
     """With only the votes in favour left, noise looks like a discovery."""
     selected = TTestSelector().fit_transform(edges, y)
-    return cross_val_score(only_svm, selected, y, cv=LeaveOneOut()).mean()
+    return cross_val_score(edge_svm()[1:], selected, y, cv=LeaveOneOut()).mean()
 
 
 @Exercise
@@ -273,8 +288,8 @@ def exercise_2():
 
 
 # %% [markdown]
-# **1.** Let no edge enter or leave: select once on everyone, then run leave-one-out with
-# `only_svm`. What accuracy do the *shuffled* labels `y` reach?
+# **1.** Let no edge enter or leave: select once on everyone, then run leave-one-out with the
+# scaling and SVM alone, `edge_svm()[1:]`. What accuracy do the *shuffled* labels `y` reach?
 
 # %% tags=["exercise"]
 y = shuffles[0]

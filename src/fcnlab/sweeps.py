@@ -72,7 +72,7 @@ def shuffled_cells(cohort: Cohort, grid: NetworkGrid, shuffles: int, seed: int =
 def shuffled_best_cells(
     cohort: Cohort, grid: NetworkGrid, shuffles: int, seed: int = 0
 ) -> np.ndarray:
-    """How good the best of :func:`shuffled_cells` looks, when there is nothing to find."""
+    """The best setting's leave-one-out accuracy, for each shuffle of the labels within sites."""
     return np.nanmax(shuffled_cells(cohort, grid, shuffles, seed), axis=1)
 
 

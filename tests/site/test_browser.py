@@ -13,7 +13,7 @@ SITES = [Path(site).resolve() for site in os.environ.get("FCNLAB_SITES", "_build
 
 
 #: Boxes whose content is wider than they are, without a cue and a fixed first column.
-UNSEEN = """[...document.querySelectorAll('article :is(div.math, .scrolling, .pst-scrollable-table-container)')]
+UNSEEN = """[...document.querySelectorAll('div.math, .scrolling, .pst-scrollable-table-container')]
   .filter(box => box.scrollWidth > box.clientWidth + 1)
   .filter(box => box.matches('.math') || box.previousElementSibling.hidden
     || getComputedStyle(box.querySelector('tbody tr > *')).position != 'sticky')
@@ -58,7 +58,7 @@ def test_every_page_renders_at_desktop_and_phone_width(site, page):
         )
         assert page.locator("mjx-merror").count() == 0, path
         assert page.evaluate(
-            "[...document.images].every(i => i.naturalWidth && i.alt.length > 15 && !i.alt.includes('_images'))"
+            "[...document.images].every(i => i.naturalWidth && /^(?!.*_images).{16}/.test(i.alt))"
         ), path
         assert "Profile:" in page.locator("footer.bd-footer-content").inner_text(), path
         prose = " ".join(page.locator("article p").all_inner_texts())
@@ -157,7 +157,8 @@ def test_the_front_pages_diagram_keeps_its_text_in_its_boxes(page):
     outside = """() => [...document.querySelectorAll('text:not([fill])')].filter(text => {
       const t = text.getBBox();
       return ![...document.querySelectorAll('g rect')].map(box => box.getBBox()).some(
-        b => b.x + 2 < t.x && t.x + t.width < b.x + b.width - 2 && b.y < t.y && t.y < b.y + b.height);
+        b => b.x + 2 < t.x && t.x + t.width < b.x + b.width - 2
+          && b.y < t.y && t.y < b.y + b.height);
     }).map(text => text.textContent)"""
     assert page.evaluate(outside) == []
 

@@ -77,7 +77,7 @@ def chance_counts(
 def edges_against_shuffles(
     cohort: Cohort, seed: int = 0, device: str = "auto"
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """:func:`edge_table` and 999 rows of :func:`shuffled_t`, of everyone's Ho-FCN_Tops network.
+    """:func:`edge_table` of Ho-FCN_Tops' networks, and each edge's absolute t in 999 shuffles.
 
     The setting is the paper's best, fixed beforehand: one tuned on these labels would flatter it.
     These edges are mostly zeros, for which the t distribution does not hold. So ``p`` only serves

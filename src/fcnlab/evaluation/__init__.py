@@ -29,6 +29,10 @@ def __getattr__(name: str) -> Any:
     return resolve_name(f"{_ELSEWHERE[name]}:{name}")
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 __all__ = [
     "METRICS",
     "Evaluation",

@@ -2,11 +2,11 @@ r"""Intervals for a method's expected score at this training size, and for diffe
 
 The variance of a cross-validated score is taken as
 
-.. math:: V = 2 V_{\mathrm{people}} + \max(V_{\mathrm{folds}} - V_{\mathrm{rows}}, 0).
+.. math:: V = c\, V_{\mathrm{people}} + \max(V_{\mathrm{folds}} - V_{\mathrm{rows}}, 0).
 
-The first term is the variance from drawing other test people, doubled because each of them also
-trains the models that score the rest. The second is what a fold's predictions share because one
-model made them. ``docs/coverage.md`` measures how often the intervals cover.
+The first term is the variance from drawing other test people. Each of them also trains the models
+that score the rest, which about doubles it. The second is what a fold's predictions share because
+one model made them. ``docs/coverage.md`` gives the reasons, and how often the intervals cover.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,8 +20,10 @@ from scipy import stats
 from fcnlab.errors import InputError
 from fcnlab.evaluation.metrics import METRICS, MOST_FOLDS, Design, Measured, measure
 
-#: In place of the 2, which covered too seldom in development cohorts with few patients.
-AUC_FACTOR = 2.4
+#: The c of each metric where it is not 2, set on development cohorts.
+FACTORS = {"auc": 2.4, "sensitivity": 1.7, "specificity": 1.7}
+#: A rate's variance is at least this many times that of a single repeat.
+UNSTEADY = {"sensitivity": 1.25, "specificity": 1.25}
 LEAVE_ONE_OUT = "no interval, since leave-one-out fits are lucky or unlucky together"
 NO_PAIRS = "not defined, since no model scored both a patient and a control"
 UNMEASURED = (
@@ -45,7 +47,7 @@ def compute_metrics(predictions: pd.DataFrame) -> pd.DataFrame:
     Where no honest interval exists, the bounds are NaN and ``why`` gives the reason.
     """
     return pd.DataFrame(
-        {"method": method, "metric": metric, **_single(each, design, 0.95)._asdict()}
+        {"method": method, "metric": metric, **_single(metric, each, design, 0.95)._asdict()}
         for method, design, measured in _measured(predictions)
         for metric, each in measured.items()
     )
@@ -66,7 +68,7 @@ def paired_differences(
     for name, ((a, design, first), (b, other, second)) in product(metrics, pairs):
         if not (np.array_equal(design.fold, other.fold) and (design.person == other.person).all()):
             raise InputError(f"{a} and {b} were not scored on the same folds.")
-        estimate, low, high, why = _difference(first[name], second[name], design, level)
+        estimate, low, high, why = _difference(name, first[name], second[name], design, level)
         rows += [
             (a, b, estimate, low, high, why, name),
             (b, a, 0 - estimate, -high, -low, why, name),
@@ -119,13 +121,13 @@ def _refusal(estimate: float, design: Design) -> str:
     return LEAVE_ONE_OUT if design.leave_one_out else UNMEASURED
 
 
-def _variance(terms: np.ndarray, of_pairs: bool, design: Design) -> tuple[float, float]:
+def _variance(metric: str, terms: np.ndarray, design: Design) -> tuple[float, float]:
     """The two terms of :math:`V`."""
     by_person = np.bincount(design.person, terms)
-    by_fold = np.bincount(design.fold, terms) / (2 if of_pairs else 1)
+    # Each pair of the AUC enters the terms of two people of its fold.
+    by_fold = np.bincount(design.fold, terms) / (2 if metric == "auc" else 1)
     folds = by_fold @ by_fold * len(by_fold) / max(len(by_fold) - 1, 1)
-    factor = AUC_FACTOR if of_pairs else 2
-    return factor * float(by_person @ by_person), max(folds - terms @ terms, 0)
+    return FACTORS.get(metric, 2) * float(by_person @ by_person), max(folds - terms @ terms, 0)
 
 
 def _floor(size: float) -> float:
@@ -133,12 +135,14 @@ def _floor(size: float) -> float:
     return 2 / max(size, 1e-3) ** 2
 
 
-def _single(measured: Measured, design: Design, level: float) -> Interval:
+def _single(metric: str, measured: Measured, design: Design, level: float) -> Interval:
     """Jeffreys' interval for as many independent people as would give this variance."""
-    estimate, terms, size, of_pairs = measured
+    estimate, terms, size = measured
     if why := _refusal(estimate, design):
         return Interval(estimate, why=why)
-    people, shared = _variance(terms, of_pairs, design)
+    people, shared = _variance(metric, terms, design)
+    # Where repeats disagree, the threshold is unsteady, and it shifts with the cohort as well.
+    people = max(people, UNSTEADY.get(metric, 0) * (design.repeat.max() + 1) * (terms @ terms))
     variance, tail = max(people + shared, _floor(size)), (1 - level) / 2
     # Satterthwaite's degrees of freedom, since a few folds or people estimate a variance badly.
     unsure = people**2 / max(size - 1, 1) + shared**2 / max(design.fold.max(), 1)
@@ -150,16 +154,16 @@ def _single(measured: Measured, design: Design, level: float) -> Interval:
     return Interval(estimate, min(low, estimate), max(high, estimate))
 
 
-def _difference(first: Measured, second: Measured, design: Design, level: float) -> Interval:
+def _difference(
+    metric: str, first: Measured, second: Measured, design: Design, level: float
+) -> Interval:
     estimate = first.estimate - second.estimate
     if why := _refusal(estimate, design):
         return Interval(estimate, why=why)
-    a, b = _single(first, design, level), _single(second, design, level)
-    own = np.array([sum(_variance(each.terms, each.of_pairs, design)) for each in (first, second)])
+    a, b = (_single(metric, each, design, level) for each in (first, second))
+    own = np.array([sum(_variance(metric, each.terms, design)) for each in (first, second)])
     floors = np.array([_floor(each.size) for each in (first, second)])
-    apart = max(
-        sum(_variance(first.terms - second.terms, first.of_pairs, design)), floors.min() / 4
-    )
+    apart = max(sum(_variance(metric, first.terms - second.terms, design)), floors.min() / 4)
     correlation = np.clip((own.sum() - apart) / 2 / np.sqrt(np.maximum(own, floors).prod()), -1, 1)
 
     def reach(x: float, y: float) -> float:

@@ -37,8 +37,6 @@ class Measured(NamedTuple):
     terms: np.ndarray
     #: The number of people of whom the metric is, in effect, a share.
     size: float
-    #: Whether it is a mean over pairs, each of which enters two people's terms.
-    of_pairs: bool = False
 
 
 class Design:
@@ -151,7 +149,7 @@ def _auc(score: pd.Series, design: Design, size: float) -> Measured:
     below = (score.groupby(cell).rank() - score.groupby(2 * cell + label).rank()).to_numpy()
     wins = np.where(label == 1, below, rivals - below)
     auc = wins[label == 1].sum() / pairs
-    return Measured(float(auc), (wins - auc * rivals) / pairs, size, of_pairs=True)
+    return Measured(float(auc), (wins - auc * rivals) / pairs, size)
 
 
 def _share(part: Any, whole: Any) -> np.ndarray:

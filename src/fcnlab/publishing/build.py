@@ -19,10 +19,11 @@ from fcnlab.publishing.sources import chapters, find_chapter, source_root
 #: Started first, so that no core is left with a long chapter at the end. The chapters that
 #: reuse their fits come later and find them cached.
 LONG_CHAPTERS = (
+    "ablations",
     "classification",
     "baselines",
-    "ablations",
     "sensitivity",
+    "leave_one_out",
     "biomarkers",
     "combining",
 )

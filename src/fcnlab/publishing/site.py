@@ -95,8 +95,10 @@ def _located(report: str, staging: Path, pages: dict[str, Any]) -> str:
         cell = f", cell {cells[index - 1].metadata.number}" if 0 < index <= len(cells) else ""
         return f"Chapter {found[1]}{cell}:"
 
+    report = re.sub(r"\x1b\[[\d;]*m", "", report)
     report = re.sub(r"\S*book/chapters/(\w+)\.ipynb[.\w]*:(\d+)?:?", place, report)
-    return report.replace(f"{staging.resolve()}{os.sep}", "")
+    lines = report.replace(f"{staging.resolve()}{os.sep}", "").splitlines()
+    return "\n".join(dict.fromkeys(lines))
 
 
 def replace_site(built: Path, run: dict[str, Any], out: Path) -> None:
