@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -195,8 +195,11 @@ scores = result.metrics.query("metric != 'auc'")
 scores = scores.assign(
     method=scores.method.map(result.label), metric=scores.metric.map(HEADINGS)
 )
+figure = plotting.intervals(scores, {"ACC": result.majority_rate, "BAC": 0.5})
+for axis in figure.axes:
+    axis.set(xlim=(0, 1), xticks=[0.25, 0.5, 0.75])
 show(
-    plotting.intervals(scores, {"ACC": result.majority_rate, "BAC": 0.5}),
+    figure,
     "Fig. 7: the same scores, drawn. Dashed lines mark guessing the larger group.",
 )
 

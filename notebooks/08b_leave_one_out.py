@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -22,8 +22,6 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from sklearn.model_selection import LeaveOneOut, cross_val_score
-from sklearn.preprocessing import minmax_scale
-from sklearn.svm import SVC
 
 from fcnlab import plotting
 from fcnlab.classifiers.edge_svm import TTestSelector, edge_svm, t_test
@@ -153,8 +151,9 @@ print(votes.mean().round(2).to_string())
 
 
 # %%
-def held_out_accuracy(features, y):
-    return np.mean((leave_one_out_scores([features], y)[0] > 0) == y)
+def held_out_accuracy(features, y, threshold=0.01):
+    [scores] = leave_one_out_scores([features], y, threshold)
+    return np.mean((scores > 0) == y)
 
 
 shuffles = [
@@ -201,24 +200,13 @@ glue(
     usual=f"{luck['entering, mean cell']:.1f}",
 )
 
-
 # %%
-def without_t_test(y):
-    guesses = [
-        SVC(kernel="precomputed")
-        .fit(kernel[np.ix_(rest, rest)], y[rest])
-        .predict(kernel[np.ix_(one, rest)])
-        for rest, one in LeaveOneOut().split(y)
-    ]
-    return np.mean(np.ravel(guesses) == y)
-
-
-most_varied = np.argsort(-edges.std(axis=0))[: max(on_everyone.sum(), 1)]
-scaled = minmax_scale(edges[:, most_varied], (-1, 1))
-kernel = scaled @ scaled.T  # all that a linear SVM needs
+most_varied = edges[:, np.argsort(-edges.std(axis=0))[: max(on_everyone.sum(), 1)]]
 scores = {
     "Leave-one-out, t-test": trials.accuracy,
-    "Leave-one-out, no t-test": [without_t_test(y) for y in shuffles],
+    "Leave-one-out, no t-test": [
+        held_out_accuracy(most_varied, y, threshold=1) for y in shuffles
+    ],
     "Five folds, t-test": [
         cross_val_score(edge_svm(), edges, y).mean() for y in shuffles
     ],
@@ -233,8 +221,9 @@ show_table(
 )
 
 # %% [markdown]
-# An interval that treats people as independent assumes the last row. That is why this book prints
-# none under leave-one-out.
+# An interval that treats people as independent assumes the last row, and the first is the one that
+# applies. Even without a threshold the people are not independent, since each trains the others'
+# models. That is why this book prints none under leave-one-out.
 #
 # ## In favour of the paper
 #

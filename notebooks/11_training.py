@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -105,14 +105,14 @@ torch.testing.assert_close(head.output(head.hidden(psi).relu()), head(layers))
 #
 # <a id="hf-eq-17"></a>
 #
-# $$\begin{aligned} L_{CE} = -\frac1M \sum_m \big[ & y_m \log \hat y_m + {} \\ & (1 - y_m) \log(1 - \hat y_m) \big] \end{aligned} \tag{17}$$
+# $$\begin{aligned} L_{CE} = {} & {-\frac1M} \sum_m \big[ y_m \log \hat y_m \\ & + (1 - y_m) \log(1 - \hat y_m) \big] \end{aligned} \tag{17}$$
 #
 # The *focus separation* loss rewards a gap between a person's $k$ highest focus scores and the
 # rest:
 #
 # <a id="hf-eq-18"></a>
 #
-# $$\begin{aligned} L_{FS} = -\frac1M \sum_m \Big( & \frac1k \sum_{i \le k} \tilde f_{m,(i)} - {} \\ & \frac1{N-k} \sum_{j > k} \tilde f_{m,(j)}\Big) \end{aligned} \tag{18}$$
+# $$\begin{aligned} L_{FS} = {} & {-\frac1M} \sum_m \Big( \frac1k \sum_{i \le k} \tilde f_{m,(i)} \\ & - \frac1{N-k} \sum_{j > k} \tilde f_{m,(j)}\Big) \end{aligned} \tag{18}$$
 #
 # The *consistency* loss punishes differences between people of one class:
 #

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -201,10 +201,9 @@ show(
 alone = changes.set_index("method").estimate[list(SINGLE_REPAIRS)]
 glue(
     """
-    The four repairs together change the AUC by {repairs}. A repair can also hurt:
-    alone, {lower} of the four lower the AUC. The lowest is "{worst}", which changes
-    it by {harm}, to {auc}. The equations are tied to one another, so mending one
-    can upset the rest.
+    The four repairs together change the AUC by {repairs}. A repair can also hurt,
+    since the equations are tied to one another. Those that lower the AUC when made
+    alone: {lower}.
 
     Removing every edge from the repaired model, so that no message is passed,
     changes the AUC by {no_edges}. Only if that interval lies below zero has the
@@ -213,10 +212,11 @@ glue(
     1).
     """,
     repairs=change("repaired"),
-    lower=int((alone < 0).sum()),
-    worst=alone.idxmin(),
-    harm=change(alone.idxmin()),
-    auc=result.score(alone.idxmin()).estimate,
+    lower="; ".join(
+        f"{name}, by {change(name)} to {result.score(name).estimate:.2f}"
+        for name in alone.index[alone < 0]
+    )
+    or "none",
     no_edges=change("repaired, no edges", "repaired"),
     count=len(changes),
     clear=int(((changes.low > 0) | (changes.high < 0)).sum()),

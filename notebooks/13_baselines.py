@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -17,6 +17,7 @@
 # %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
+import torch
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from fcnlab import plotting
@@ -26,6 +27,9 @@ from fcnlab.evaluation import (
     paired_differences,
     roc_curves,
 )
+from fcnlab.gnn.baselines.mvs_gcn import MVSGCN
+from fcnlab.gnn.graphs import as_tensor, fisher_z
+from fcnlab.networks import Correlation
 from fcnlab.notebook import (
     Exercise,
     glue,
@@ -167,22 +171,23 @@ show(
 # them off unless validation prefers them. Here is why that matters.
 
 # %%
-people = run.sample(200)
+people = run.sample(32)
+z = fisher_z(as_tensor(Correlation(people.atlas.cerebral).transform(people.series)))
 for penalty in (0.0, 1.0):
-    model = run.method("mvs-gcn").set_params(
-        classifier__grid=None, classifier__penalty=penalty
-    )
-    model.fit(people.series, people.labels)
-    weights = model.classifier_.network_.assignments.detach().relu()
-    spread = model.decision_function(people.series).std()
-    print(
-        f"penalty {penalty}: mean weight {weights.mean():.4f}, spread of scores {spread:.4f}"
-    )
+    torch.manual_seed(seed)
+    network = MVSGCN(z.shape[1], supernodes=8, penalty=penalty)
+    optimiser = torch.optim.Adam(network.parameters(), 1e-3)
+    for _ in range(200):
+        optimiser.zero_grad()
+        network.loss([z], torch.tensor(people.labels), None).backward()
+        optimiser.step()
+    weight = network.assignments.detach().relu().mean()
+    print(f"penalty {penalty}: mean weight after 200 steps {weight:.4f}")
 
 # %% [markdown]
-# The penalties pull on every weight in every step, far harder than the diagnosis does. Once the
-# weights are zero, everyone has the same empty graph and the same score, and training cannot
-# recover.
+# The penalties pull every weight towards zero in every step, and the diagnosis pulls back only
+# faintly. Once the weights are zero, everyone has the same empty graph and the same score. With the
+# penalties on, it therefore stays at chance even on the simulator.
 #
 # ## Is the difference real
 #
@@ -218,7 +223,7 @@ show(
 # Two equally useless methods each read their own noise, and name the group whose mean is nearer.
 
 
-# %%
+# %% jupyter={"source_hidden": true}
 def useless_predictions(rng, labels):
     tables = []
     folds = list(
@@ -246,23 +251,22 @@ def useless_predictions(rng, labels):
     return pd.DataFrame(tables, columns=columns)
 
 
-rng, alarms = np.random.default_rng(seed), []
+# %%
+rng, t_test_alarms, interval_alarms = np.random.default_rng(seed), 0, 0
 for _ in range(100):
-    predictions = useless_predictions(rng, np.arange(100) % 2)
+    predictions = useless_predictions(rng, labels=np.arange(100) % 2)
+    t_test_alarms += fold_t_tests(predictions, "a").p_plain[0] < 0.05
     lead = paired_differences(predictions, "accuracy").iloc[0]
-    alarms.append(
-        [fold_t_tests(predictions, "a").p_plain[0] < 0.05, lead.low * lead.high > 0]
-    )
+    interval_alarms += lead.low > 0 or lead.high < 0
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
     """
     Of 100 such studies under 5 × 5 folds, the t-test finds a difference at
-    $p < 0.05$ in {plain}, and our interval in {ours}. A sound test would in about
-    five or fewer.
+    $p < 0.05$ in {plain}, and our interval in {ours}. A sound test would in about five.
     """,
-    plain=sum(t for t, _ in alarms),
-    ours=sum(interval for _, interval in alarms),
+    plain=t_test_alarms,
+    ours=interval_alarms,
 )
 
 

@@ -43,6 +43,7 @@ def main():
 
     for source in sorted(ROOT.glob("notebooks/[0-9]*.py")):
         pair(source)
+    os.chdir(ROOT)
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     # A login shell, which is the default, may reset that path.
     terminal = {"shell_command": [os.environ.get("SHELL", "sh")]}
@@ -51,7 +52,6 @@ def main():
         Path(settings, "overrides.json").write_text(json.dumps(overrides))
         LabApp.launch_instance(
             [
-                f"--ServerApp.root_dir={ROOT}",
                 f"--ServerApp.terminado_settings={terminal}",
                 f"--LabApp.app_settings_dir={settings}",
                 "--LabApp.default_url=/lab/tree/notebooks/README.md",

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from benchmarks.sklearn_peers import inner_scores, nested_fold, split_score
 from fcnlab.classifiers.edge_svm import BestSettingSVM, edge_svm, t_test
@@ -122,3 +123,13 @@ def test_an_svm_that_runs_out_of_steps_says_so(monkeypatch):
     with pytest.warns(UserWarning, match="step limit") as caught:
         nested_leave_one_out(features, labels)
     assert len(caught) == 1
+
+
+def test_a_threshold_of_one_is_the_svm_without_selection():
+    edges, labels = np.random.default_rng(0).normal(size=(21, 9)), np.arange(21) % 2
+    plain = cross_val_predict(
+        edge_svm()[1:], edges, labels, cv=LeaveOneOut(), method="decision_function"
+    )
+    np.testing.assert_allclose(
+        leave_one_out_scores([edges], labels, threshold=1)[0], plain, atol=0.02
+    )

@@ -12,6 +12,7 @@ from fcnlab.classifiers.adaptive_ridge import adaptive_ridge, held_out_scores
 from fcnlab.classifiers.recommended import RecommendedClassifier
 from fcnlab.classifiers.view_features import BoundedEmbedding, TangentEmbedding
 from fcnlab.data import CorrelationMatrix
+from fcnlab.data.scans import pearson
 from fcnlab.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -69,7 +70,7 @@ def test_tangent_embedding_follows_its_equation():
     strength = np.abs(logm(mean)[edges])
     expected = (logs - logs[:6].mean(0)) / logs[:6].std(0) * np.sqrt(strength + strength.mean() / 2)
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
-    embedding = TangentEmbedding(views.pearson)
+    embedding = TangentEmbedding(pearson)
     np.testing.assert_allclose(embedding.fit_transform(series[:6]), expected[:6], atol=1e-9)
     np.testing.assert_allclose(embedding.transform(series[6:]), expected[6:], atol=1e-9)
 

@@ -135,3 +135,11 @@ def test_short_real_scans_of_low_rank(nyu):
     scans, lams = [scan[:90] for scan in nyu.series[:1]], 2.0 ** -np.arange(11)
     ours = SparseRepresentation().path(scans, lams)[:, 0]
     assert worst_error(ours, lars_networks(correlations(scans)[0], lams)) < 1e-4
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_relative_lambda_makes_no_edges_of_rounding_errors():
+    noise = 1e-16 * np.random.default_rng(0).normal(size=(9, 9))
+    assert not sparse_weights(
+        torch.tensor(np.eye(9) + noise + noise.T)[None], [0.1], relative=True
+    ).any()

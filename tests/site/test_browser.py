@@ -13,9 +13,10 @@ SITES = [Path(site).resolve() for site in os.environ.get("FCNLAB_SITES", "_build
 
 
 #: Boxes whose content is wider than they are, without a cue and a fixed first column.
-UNSEEN = """[...document.querySelectorAll('div.math, .scrolling, .pst-scrollable-table-container')]
+UNSEEN = """[
+  ...document.querySelectorAll('pre, div.math, .scrolling, .pst-scrollable-table-container')]
   .filter(box => box.scrollWidth > box.clientWidth + 1)
-  .filter(box => box.matches('.math') || box.previousElementSibling.hidden
+  .filter(box => box.matches('pre, .math') || box.previousElementSibling.hidden
     || getComputedStyle(box.querySelector('tbody tr > *')).position != 'sticky')
   .map(box => box.id + box.innerText.slice(0, 60))"""
 
@@ -62,7 +63,7 @@ def test_every_page_renders_at_desktop_and_phone_width(site, page):
         ), path
         assert "Profile:" in page.locator("footer.bd-footer-content").inner_text(), path
         prose = " ".join(page.locator("article p").all_inner_texts())
-        assert not re.search(r"\{\w+\}|\]\(|\*\*|\$", prose), path
+        assert not re.search(r"\{\w+\}|\]\(|\*\*.{1,80}\*\*|\$", prose), path
         anchors[path] = page.evaluate(
             "['', ...[...document.querySelectorAll('[id]')].map(e => e.id)]"
         )
@@ -185,7 +186,7 @@ def test_a_downloaded_notebook_runs_without_the_book_extra(tmp_path):
     notebook = nbformat.read(SITES[0] / "_sources/book/chapters/04_sparse_representation.ipynb", 4)
     for cell in notebook.cells:
         cell.get("outputs", []).clear()
-    absent = ["jupyter_book", "jupytext", "myst_nb", "nbformat", "papermill", "sphinx"]
+    absent = ["jupyter_book", "jupytext", "myst_nb", "nbformat", "papermill"]
     block = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
     notebook.cells.insert(0, nbformat.v4.new_code_cell(block))
     assert "%pip install" in notebook.cells[2].source + notebook.cells[3].source

@@ -127,7 +127,9 @@ def test_a_downloaded_chapter_before_and_after_a_run(lab, clone):
     assert_reads_well(page)
     page.set_viewport_size({"width": 1300, "height": 900})
     page.get_by_role("link", name="Lee et al. 2011").click()
-    expect(page.get_by_text("Sparse Brain Network Recovery")).to_be_in_viewport(timeout=20_000)
+    expect(page.locator("p", has_text="Sparse Brain Network Recovery")).to_be_in_viewport(
+        timeout=20_000
+    )
 
 
 def test_a_download_does_not_replace_an_edited_source_and_the_terminal_has_fcnlab(lab, clone):

@@ -38,13 +38,15 @@ class LeaveOut:
         Each person's score from the model fitted on everyone else.
     """
 
-    def __init__(self, features: np.ndarray, labels: np.ndarray) -> None:
+    def __init__(
+        self, features: np.ndarray, labels: np.ndarray, threshold: float = P_THRESHOLD
+    ) -> None:
         n = len(features)
         labels = encode_labels(labels, n, fewest=2)[1]
         self._signs = (2 * labels - 1).astype(np.float32)
-        # For 0, 1 and 2 people held out: the squared correlation with the label at p = 0.01.
+        # For 0, 1 and 2 people held out: the squared correlation with the label at the threshold.
         freedom = np.maximum(n - 2 - np.arange(3), 1)
-        critical = stats.t.isf(P_THRESHOLD / 2, freedom) ** 2
+        critical = stats.t.isf(threshold / 2, freedom) ** 2
         limits = critical / (critical + freedom)
 
         rows = np.ascontiguousarray(features[:, _reachable(features, labels, limits[0])], float)

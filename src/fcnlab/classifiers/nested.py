@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fcnlab.classifiers.base import encode_labels
-from fcnlab.classifiers.leave_out import LeaveOut, informative_settings
+from fcnlab.classifiers.leave_out import P_THRESHOLD, LeaveOut, informative_settings
 from fcnlab.classifiers.plan import Fold, FoldResult, Plan, known_labels
 from fcnlab.errors import InputError
 from fcnlab.notices import each_warning_once
@@ -30,14 +30,17 @@ class NestedPlan(Plan):
         ]
 
 
-def leave_one_out_scores(features: ArrayLike, labels: ArrayLike) -> np.ndarray:
+def leave_one_out_scores(
+    features: ArrayLike, labels: ArrayLike, threshold: float = P_THRESHOLD
+) -> np.ndarray:
     """Plain leave-one-out scores of every setting: (settings, people).
 
-    The best row is chosen with the test people's labels, so its accuracy is optimistic.
+    The best row is chosen with the test people's labels, so its accuracy is optimistic. A
+    ``threshold`` of 1 lets every edge pass the t-test.
     """
     grid, y = _check(features, labels)
     with each_warning_once():
-        return np.array([LeaveOut(edges, y).scores for edges in grid])
+        return np.array([LeaveOut(edges, y, threshold).scores for edges in grid])
 
 
 def nested_leave_one_out(features: ArrayLike, labels: ArrayLike) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from fcnlab.classifiers.base import BinaryClassifier, encode_labels
 from fcnlab.classifiers.inputs import usable_scans
 from fcnlab.classifiers.view_features import BoundedEmbedding, Embedding, TangentEmbedding
 from fcnlab.data import CorrelationMatrix
+from fcnlab.data.scans import pearson
 
 INNER_FOLDS = 5
 #: Each view's weight before its held-out evidence is seen.
@@ -86,7 +87,7 @@ class RecommendedClassifier(BinaryClassifier):
 
 def _embeddings(scans: list[np.ndarray]) -> dict[str, Embedding]:
     if any(isinstance(scan, CorrelationMatrix) for scan in scans):
-        return {"pearson": TangentEmbedding(views.pearson)}
+        return {"pearson": TangentEmbedding(pearson)}
     return {
         "broadband": TangentEmbedding(views.broadband_correlation),
         "slow": TangentEmbedding(views.slow_correlation),

@@ -5,18 +5,12 @@ from scipy.signal import hilbert
 
 from fcnlab.classifiers.inputs import standardise
 from fcnlab.data import flat_regions
-from fcnlab.networks import correlations
 
 #: Share of the mean power added before whitening, so that a filter's stop band stays empty.
 POWER_FLOOR = 0.1
 #: Smallest amplitude told apart, relative to the median region's.
 AMPLITUDE_FLOOR = 0.2
 TINY = 1e-12
-
-
-def pearson(scan: np.ndarray) -> np.ndarray:
-    """Plain correlations. Shape (regions, regions)."""
-    return correlations([scan])[0]
 
 
 def broadband_correlation(scan: np.ndarray) -> np.ndarray:

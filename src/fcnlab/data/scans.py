@@ -36,6 +36,23 @@ def flat_regions(scan: np.ndarray) -> np.ndarray:
     return np.ptp(scan, axis=0) <= 1e-12 * np.abs(scan).max(axis=0)
 
 
+def unit_signals(scan: np.ndarray) -> np.ndarray:
+    """Centre each column and scale it to unit norm; a flat one becomes zero. (time, regions)."""
+    centred = scan - scan.mean(axis=0)
+    return centred / np.where(flat_regions(scan), np.inf, np.linalg.norm(centred, axis=0))
+
+
+def pearson(scan: np.ndarray) -> np.ndarray:
+    """One scan's correlations. A flat region has 1 with itself and 0 with every other."""
+    if isinstance(scan, CorrelationMatrix):
+        matrix = np.array(scan)
+    else:
+        signals = unit_signals(scan)
+        matrix = np.clip(signals.T @ signals, -1, 1)
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
 def check_scans(
     scans: Iterable[np.ndarray], kind: Literal["series", "matrices"], regions: int | None = None
 ) -> list[np.ndarray]:

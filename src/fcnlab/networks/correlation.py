@@ -8,17 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from fcnlab.data import CorrelationMatrix, check_scans, flat_regions
+from fcnlab.data import check_scans
+from fcnlab.data.scans import pearson
+from fcnlab.data.scans import unit_signals as unit_signals
 from fcnlab.memory import copies_that_fit
 
 Series = Iterable[np.ndarray]
 Matrices = TypeVar("Matrices", bound=Any)
-
-
-def unit_signals(scan: np.ndarray) -> np.ndarray:
-    """Centre each column and scale it to unit norm; a flat one becomes zero. (time, regions)."""
-    centred = scan - scan.mean(axis=0)
-    return centred / np.where(flat_regions(scan), np.inf, np.linalg.norm(centred, axis=0))
 
 
 def correlations(series: Series, regions: int | None = None) -> np.ndarray:
@@ -31,12 +27,7 @@ def correlations(series: Series, regions: int | None = None) -> np.ndarray:
     copies_that_fit("Correlation", 8 * size**2, len(scans), size)
     matrices = np.empty((len(scans), size, size))
     for matrix, scan in zip(matrices, scans, strict=True):
-        if isinstance(scan, CorrelationMatrix):
-            matrix[:] = scan
-        else:
-            signals = unit_signals(scan)
-            np.clip(signals.T @ signals, -1, 1, out=matrix)
-        np.fill_diagonal(matrix, 1)
+        matrix[:] = pearson(scan)
     return matrices
 
 

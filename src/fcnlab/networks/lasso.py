@@ -86,7 +86,7 @@ def _solve(
         for j in range(size):
             state[j] = gram[target, j] * (j != target)
             level = max(level, abs(state[j]))
-        lams = strengths * (level if relative and level else 1.0)
+        lams = strengths * (level if relative and level > PARALLEL else 1.0)
         waiting[target] = NEVER
         for index in order:
             while level > lams[index] and turns < max_iter:

@@ -36,7 +36,7 @@ def show_claims(claims: pd.DataFrame, linked: bool = False) -> None:
 def _judged(row: pd.Series) -> str:
     if row["measured"] == "–":
         return as_text(row["verdict"])
-    measured = as_text(row["measured"]).replace(", ", ",&nbsp;")
+    measured = as_text(row["measured"]).replace(", ", ",&nbsp;").replace(" = ", "&nbsp;=&nbsp;")
     return f"**{row['verdict']}**<br>{measured}<br>rival: {as_text(row['rival'])}"
 
 

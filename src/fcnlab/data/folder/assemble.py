@@ -20,7 +20,7 @@ from fcnlab.data.folder.settings import Settings, read_settings
 from fcnlab.data.folder.signals import read_signals
 from fcnlab.data.folder.volumes import read_images
 from fcnlab.data.regions import load_atlas
-from fcnlab.data.scans import CorrelationMatrix, flat_regions
+from fcnlab.data.scans import flat_regions, pearson
 from fcnlab.errors import InputError
 
 #: Two scans are one where this many of their correlations all agree this closely.
@@ -127,16 +127,10 @@ def _copies(scans: Mapping[str, np.ndarray]) -> list[tuple[str, str]]:
     """Pairs of people with one scan, even if it was rescaled, rounded or saved another way."""
     fingerprints = {}
     for person, scan in scans.items():
-        flat = flat_regions(scan)
-        if flat.mean() <= 0.5:
+        if flat_regions(scan).mean() <= 0.5:
             first, second = np.triu_indices(scan.shape[1], 1)
             edges = np.linspace(0, len(first) - 1, FINGERPRINT_EDGES, dtype=int)
-            if not isinstance(scan, CorrelationMatrix):
-                centred = np.where(flat, 0, scan - scan.mean(axis=0))
-                centred /= np.where(flat, 1, np.abs(centred).max(axis=0))
-                centred /= np.where(flat, 1, np.linalg.norm(centred, axis=0))
-                scan = centred.T @ centred
-            fingerprints[person] = np.asarray(scan)[first[edges], second[edges]]
+            fingerprints[person] = pearson(scan)[first[edges], second[edges]]
     if not fingerprints:
         return []
     people, tree = list(fingerprints), KDTree(list(fingerprints.values()))
