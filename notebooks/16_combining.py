@@ -70,7 +70,7 @@ run = start(cohort, profile, device, seed)
 #   region's amplitude. It fits a ridge model to each, and weights each by how well it predicts
 #   held-out training people.
 #
-# - **`confounds`.** A control that never sees a scan: only site, age, sex and [head motion](../book/glossary.md#head-motion), or whichever of
+# - **`confounds`.** A control that never sees a scan: only site, age, sex, scan length and [head motion](../book/glossary.md#head-motion), or whichever of
 #   them are known.
 
 
@@ -88,10 +88,11 @@ if not run.cohort.has_signals:
         "This cohort has only correlation matrices. The tangent method needs signals, and the recommended one has just one of its views."
     )
 known = run.cohort.participants.filter(["site", "age", "sex", "mean_fd"]).columns
+known = [*known, "scan length"]
 note(
     f"The confounds model knows {', '.join(known)}."
     if "confounds" in result.details
-    else "People differ in none of those four columns here, so the confounds model is left out."
+    else "People differ in none of those five here, so the confounds model is left out."
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]

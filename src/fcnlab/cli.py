@@ -53,6 +53,9 @@ def _parser() -> argparse.ArgumentParser:
 
     check = commands.add_parser("check", help="list every problem in a cohort")
     check.add_argument("cohort", help=COHORT_HELP)
+    check.add_argument(
+        "--list", type=Path, metavar="FILE", help="write the matching as a participants table"
+    )
     check.set_defaults(command=_check)
 
     evaluate = commands.add_parser("evaluate", parents=[computing], help="cross-validate methods")
@@ -99,18 +102,28 @@ def _assignment(text: str) -> tuple[str, Any]:
         return key, value
 
 
-def _checked(source: str, folds: int = 5) -> "Cohort":
+def _checked(source: str, folds: int = 5, listing: Path | None = None) -> "Cohort":
     from fcnlab.data import check_cohort
+    from fcnlab.writing import to_csv, write_text
 
+    if listing and (listing.exists() or listing.suffix.lower() not in (".csv", ".tsv", ".txt")):
+        raise InputError(f"--list needs a new file that ends in .csv or .tsv, not {listing}.")
     report = check_cohort(source, folds)
     print(report, end="\n\n", flush=True)
+    if listing and report.matching is not None:
+        separator = "," if listing.suffix.lower() == ".csv" else "\t"
+        write_text(listing, to_csv(report.matching, separator), private=True)
+        line = f'table = "{listing.resolve().as_posix()}"'
+        print(f"Wrote {listing}. Settle each doubt in it, then add to cohort.toml:\n    {line}")
+    elif listing:
+        print("No list was written: it needs a folder with a table and scans.")
     if report.errors or report.cohort is None:
         raise InputError("fix the problems above, then run this again.")
     return report.cohort
 
 
 def _check(arguments: argparse.Namespace) -> None:
-    _checked(arguments.cohort)
+    _checked(arguments.cohort, listing=arguments.list)
 
 
 def _book(arguments: argparse.Namespace) -> None:
@@ -121,6 +134,7 @@ def _book(arguments: argparse.Namespace) -> None:
 
     device = resolve_device(arguments.device).type
     cohort = _checked(arguments.cohort)
+    cohort.atlas.require_coordinates("The book")
     source = str(Path(arguments.cohort).expanduser().resolve()) if cohort.private else cohort.name
     settings = {"profile": arguments.profile, "device": device, "seed": arguments.seed}
     if arguments.scheduler:

@@ -92,6 +92,7 @@ def hf_braingnn(setup: Setup, repaired: bool = False) -> Parts:
 
     if setup.atlas is None:
         raise InputError("HF-BrainGNN needs the regions' positions: pass atlas=cohort.atlas.")
+    setup.atlas.require_coordinates("HF-BrainGNN")
     atlas = setup.atlas.subset(setup.atlas.cerebral)
     return neural(
         "HFBrainGNNClassifier", LOSS_GRID, setup, atlas=atlas, **REPAIRS if repaired else {}

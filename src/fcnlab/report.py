@@ -17,8 +17,9 @@ def write_report(folder: Path) -> list[Path]:
     run, labels = result.run, {name: result.label(name) for name in result.run["methods"]}
     caption = (
         f"{run['cohort']}: {run['patients']} patients and {run['controls']} controls, "
-        f"cross-validation {run['cv']}. {run['description']} {result.legend}{omitted}"
-    )
+        f"cross-validation {run['cv']}. {run['description']} {result.legend}{omitted} "
+        f"{result.cautions}"
+    ).rstrip()
     differences = paired_differences(result.predictions, ("accuracy", "auc"))
     rank = {name: place for place, name in enumerate(labels)}
     differences = differences[differences["method"].map(rank) < differences["other"].map(rank)]
@@ -29,7 +30,8 @@ def write_report(folder: Path) -> list[Path]:
         "differences": differences[["method", "other", "metric"]].assign(difference=intervals),
     }
     reasons = "; ".join(filter(None, result.metrics["why"].unique()))
-    scores = printed["scores"].assign(why=reasons) if reasons else printed["scores"]
+    remarks = {"why": reasons, "cautions": result.cautions}
+    scores = printed["scores"].assign(**{column: text for column, text in remarks.items() if text})
     columns = ["method", "other", "estimate", "low", "high", "metric", "why"]
 
     out, private = folder / "report", run["private"]

@@ -33,10 +33,10 @@ def write_text(path: Path, text: str, private: bool = False) -> None:
         file.write(text.encode())
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: pd.DataFrame, separator: str = ",") -> str:
     """CSV text in which no cell can be taken for a formula."""
     escaped = table.replace(FORMULA_START, "'", regex=True)
-    return escaped.to_csv(index=False, lineterminator="\n")
+    return escaped.to_csv(sep=separator, index=False, lineterminator="\n")
 
 
 def read_csv(path: Path, text_columns: list[str]) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def test_a_label_image_gives_centroids_and_clusters(tmp_path):
 @pytest.mark.parametrize("shape", [(4, 4, 4), (4, 4, 4, 2)])
 def test_a_probability_map_is_no_label_image(shape, tmp_path):
     nibabel.Nifti1Image(np.full(shape, 0.4), np.eye(4)).to_filename(tmp_path / "map.nii")
-    with pytest.raises(InputError, match=r"map.nii: A label image"):
+    with pytest.raises(InputError, match=r"(?s)A label image.*In: map.nii"):
         load_atlas(tmp_path / "map.nii")
 
 
@@ -60,15 +60,16 @@ def test_a_table_in_schaefers_layout(tmp_path):
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        ("id,name\n1,a\n", "no column x"),
+        ("id,x,y\n1,2,3\n", "only some of the columns"),
+        ("colour\nred\n", "no column id; the columns are colour"),
         ("x,y,z\n1,2,3\n1,,3\n", "Line 3 has '' as y"),
         ("x,y,z\n1,2,3\n", "needs 3 regions"),
         ("name,x,y,z\na,1,2,3\nb,2,2,3\na,3,2,3\n", "name a is repeated"),
         ("x,y,z\n" + "1,2,3\n" * 1201, "more than the limit"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_an_unusable_table_is_explained(table, cause, tmp_path):
     (tmp_path / "a.csv").write_text(table)
-    with pytest.raises(InputError, match=f"a.csv: .*{cause}"):
+    with pytest.raises(InputError, match=f"(?s){cause}.*In: a.csv"):
         load_atlas(tmp_path / "a.csv")

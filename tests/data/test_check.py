@@ -22,13 +22,15 @@ def test_forty_people_with_only_id_and_group_are_ready(study):
 
 def test_all_problems_are_listed_at_once(folder, four):
     (folder / "cohort.toml").write_text("tr = 0")
-    np.save(folder / "P1.npy", four.series[0] * np.nan)
+    np.save(folder / "P1.npy", four.series[0] * np.inf)
     np.save(folder / "P2.npy", four.series[1][:, :100])
     np.save(folder / "P3.npy", four.series[3])
     report = check_cohort(folder)
-    starts = ["cohort.toml", "P2.npy", "P1.npy", "P3.npy, P4.npy"]
-    starts += ["The group of patients is too small", "The group of controls is too small"]
-    assert [error.partition(":")[0] for error in report.errors] == starts
+    places = [error.partition("In: ")[2] for error in report.errors[:4]]
+    assert places == ["cohort.toml", "P1.npy", "P2.npy", "P3.npy and P4.npy"]
+    assert [error.partition(":")[0] for error in report.errors[4:]] == [
+        f"The group of {side} is too small" for side in ("patients", "controls")
+    ]
     assert report.cohort is None and str(report).endswith("Not ready.")
 
 
@@ -49,7 +51,7 @@ def test_oddities_are_reported_and_the_run_goes_on(study, forty):
     (study / "P4.npy").rename(study / "P99.npy")
     report = check_cohort(study)
     assert (report.errors, len(report.cohort)) == ([], 38)
-    for part in ("P1 (Precentral_L)", "P2 (116 of 116", "P3 (12)", "found for P4", "P99.npy"):
+    for part in ("P1 (Precentral_L)", "P2 (116 of 116", "P3 (12)", "found for: P4", "P99.npy"):
         assert part in str(report)
 
 

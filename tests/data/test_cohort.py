@@ -1,6 +1,9 @@
 """The Cohort, the validator of scans and the ABIDE loader."""
 
+import os
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,3 +87,15 @@ def test_a_failed_download_is_explained(monkeypatch):
     monkeypatch.setattr("nilearn.datasets.fetch_abide_pcp", offline)
     with pytest.raises(InputError, match="NILEARN_DATA"):
         load_cohort("abide")
+
+
+def test_a_cut_off_download_is_named(nyu, tmp_path, monkeypatch):
+    source = Path(os.environ["NILEARN_DATA"]) / "ABIDE_pcp"
+    shutil.copytree(source, tmp_path / "ABIDE_pcp", copy_function=os.symlink)
+    [path] = tmp_path.rglob("NYU_0050954_rois_aal.1D")
+    text = path.read_text()
+    path.unlink()
+    path.write_text(text[:5000])
+    monkeypatch.setenv("NILEARN_DATA", str(tmp_path))
+    with pytest.raises(InputError, match=r"NYU_0050954_rois_aal\.1D was cut off"):
+        load_cohort("abide-nyu")

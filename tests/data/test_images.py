@@ -94,7 +94,10 @@ def test_regions_without_signal_are_flat_and_keep_their_place():
 
 def test_the_header_gives_the_repetition_time_only_if_it_states_one():
     image = image_of(noise(0))
-    with pytest.raises(InputError, match="Set tr"):
+    with pytest.raises(InputError, match="tr = SECONDS"):
+        extract_series(image, LABELS_IMAGE)
+    image.header.set_xyzt_units("mm", "sec")
+    with pytest.raises(InputError, match="default of 1"):
         extract_series(image, LABELS_IMAGE)
     image.header.set_zooms((3, 3, 3, 2000))
     image.header.set_xyzt_units("mm", "msec")

@@ -9,7 +9,8 @@ import pytest
 
 from fcnlab.data import load_cohort
 from fcnlab.data.folder import assemble
-from fcnlab.data.folder.identity import owners, person_key, visit_of
+from fcnlab.data.folder.names import owners, person_key
+from fcnlab.data.folder.visits import precedes, visit_of
 from fcnlab.errors import InputError
 from tests.data.study import save_dparsf
 
@@ -55,7 +56,9 @@ def test_a_file_belongs_to_the_person_it_names(ids, path, expected):
     "names",
     [
         "@_ses-2 @_ses-10",
-        "@_sc @_bl @_m06 @_y1 @_m24",
+        "@_sc @_bl @_m06 @_m24",
+        "@_m06 @_y1 @_y2",
+        "@_init @_y1",
         "@_ses-m00 @_ses-m06 @_ses-m108",
         "@_ses-baseline @_ses-followup",
         "@_ses-pre @_ses-post",
@@ -67,7 +70,31 @@ def test_a_file_belongs_to_the_person_it_names(ids, path, expected):
     ],
 )
 def test_visits_sort_by_time(names):
-    assert all(early < late for early, late in pairwise(map(visit_of, names.split())))
+    assert all(
+        precedes(early, late) and not precedes(late, early)
+        for early, late in pairwise(map(visit_of, names.split()))
+    )
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "@_bl @_1yr",
+        "@_pre @_postop",
+        "@_ses-01 @_ses-02b",
+        "@_v02 @_init",
+        "@_bl @_init",
+        "@_y1 @_m24",
+        "@_m06 @_followup",
+        "@ @_bl",
+        "@_i100 @_i900",
+        "@_90 @_116",
+        "@_ses-early_run-2 @_ses-late_run-1",
+    ],
+)
+def test_names_that_prove_no_order(names):
+    one, other = map(visit_of, names.split())
+    assert not precedes(one, other) and not precedes(other, one)
 
 
 def test_a_folder_laid_out_as_dparsf_and_adni_leave_it(tmp_path, four):
@@ -86,7 +113,7 @@ def test_a_folder_laid_out_as_dparsf_and_adni_leave_it(tmp_path, four):
         '"I1","002_S_0295","CN","M","74","v02","6/02/2011"\n'
         '"I6","941_S_9999","CN","M","66","v02","6/02/2011"\n'
     )
-    with pytest.raises(InputError, match=r"AD, CN, EMCI, LMCI.*cohort.toml.*patients = \["):
+    with pytest.raises(InputError, match=r"(?s)AD, CN, EMCI, LMCI.*cohort.toml.*patients = \["):
         load_cohort(tmp_path)
     (tmp_path / "cohort.toml").write_text('patients = ["emci", "LMCI"]')
     cohort = load_cohort(tmp_path)
@@ -158,6 +185,7 @@ def test_an_id_is_not_confused_with_a_session_of_the_same_number(folder, four):
 
 def test_the_diagnosis_is_that_of_the_scanned_visit(folder):
     (folder / "P1.npy").rename(folder / "P1_m24.npy")
+    (folder / "P2.npy").rename(folder / "P2_sc.npy")
     rewrite(folder, "id dx viscode\nP1 CN bl\nP1 MCI m24\nP2 MCI m12\nP2 CN bl\n")
     assert load_cohort(folder).labels.tolist() == [1, 0]
 
@@ -192,8 +220,8 @@ def test_groups_become_labels(groups, keywords, labels, folder):
         ("id group\nP1 \nP2 \nP9 CN\n", "Nobody with a scan has a group"),
         ("id group\nP1 CN+\nP2 CN-\nP3 MCI\n", "not clear which to compare"),
         ("id group\nP1 1\nP2 2\n", "not clear which to compare"),
-        ("id group\nP1 CN\nP1 MCI\nP2 CN\nP3 MCI\n", "P1 is in the groups CN, MCI"),
-        ("id group\nP1 CN\nP01 MCI\n", "match the same files"),
+        ("id group\nP1 CN\nP1 MCI\nP2 CN\nP3 MCI\n", r"In: P1 \(CN or MCI"),
+        ("id group\nP1 CN\nP01 MCI\n", "may be one person"),
         ("id group\nQ7 CN\nQ8 MCI\n", "No scan has a participant's id"),
         ("id group date\nP1 CN 01/02/2020\nP1 MCI 02/01/2020\n", "day-first or month-first"),
     ],

@@ -170,5 +170,6 @@ def test_permutations_rerun_the_whole_procedure_and_are_saved(
 def test_a_method_with_nothing_to_read_is_refused_by_name(toy_cohort):
     cohort = toy_cohort()
     bare = cohort.participants[["participant_id", "group"]].assign(site="one", age=np.nan)
+    equal = [scan[: min(map(len, cohort.series))] for scan in cohort.series]
     with pytest.raises(InputError, match="confounds has nothing to read"):
-        evaluate(replace(cohort, participants=bare), ["ridge", "confounds"])
+        evaluate(replace(cohort, series=equal, participants=bare), ["ridge", "confounds"])

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.utils import Tags
 
+from fcnlab.data import Cohort
 from fcnlab.errors import InputError
 
 
@@ -31,7 +32,7 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
         is_patient = self.decision_function(people, **given) > 0
         return self.classes_[is_patient.astype(int)]
 
-    def lacks(self, participants: pd.DataFrame) -> str | None:
+    def lacks(self, cohort: Cohort) -> str | None:
         """Why there is nothing for this model to read in a cohort, if that is so."""
         return None
 

@@ -1,6 +1,6 @@
 """The control that never looks at a scan."""
 
-from collections.abc import Sized
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -14,15 +14,18 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.classifiers.base import BinaryClassifier, encode_labels
+from fcnlab.data import Cohort
 from fcnlab.errors import InputError
 
 CATEGORIES = ["site", "sex"]
-NUMBERS = ["age", "mean_fd"]
-NOTHING_TO_READ = "has nothing to read: it needs people who differ in site, sex, age or mean_fd"
+NUMBERS = ["age", "mean_fd", "length"]
+NOTHING_TO_READ = (
+    "has nothing to read: people must differ in site, sex, age, mean_fd or scan length"
+)
 
 
 class ConfoundClassifier(BinaryClassifier):
-    """Logistic regression on whichever of site, sex, age and head motion are known.
+    """Logistic regression on whichever of site, sex, age, head motion and scan length are known.
 
     An imaging method that does not beat this may have learned no more than it.
 
@@ -31,15 +34,16 @@ class ConfoundClassifier(BinaryClassifier):
     columns_ : list of str
     """
 
-    def lacks(self, participants: pd.DataFrame) -> str | None:
-        """People must differ in at least one of the four."""
-        varies = (participants.filter(CATEGORIES + NUMBERS).nunique() > 1).any()
+    def lacks(self, cohort: Cohort) -> str | None:
+        """People must differ in at least one of the five."""
+        varies = (_confounds(cohort.series, cohort.participants).nunique() > 1).any()
         return None if varies else NOTHING_TO_READ
 
-    def fit(self, series: Sized, y: ArrayLike, participants: pd.DataFrame | None = None) -> Self:
-        """Fit on ``participants``; the scans are only counted."""
+    def fit(self, series: Sequence, y: ArrayLike, participants: pd.DataFrame | None = None) -> Self:
+        """Fit on ``participants``; of the scans, only the lengths are read."""
         self.classes_, labels = encode_labels(y, len(series))
-        known = [] if participants is None else participants.dropna(axis=1, how="all").columns
+        table = _confounds(series, participants).dropna(axis=1, how="all")
+        known = table.drop(columns="length") if table["length"].nunique() == 1 else table
         categories, numbers = ([c for c in kind if c in known] for kind in (CATEGORIES, NUMBERS))
         self.columns_ = categories + numbers
         if not self.columns_:
@@ -49,18 +53,20 @@ class ConfoundClassifier(BinaryClassifier):
             (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
         )
         self.model_ = make_pipeline(encoder, LogisticRegression(max_iter=1000))
-        self.model_.fit(self._table(len(series), participants), labels)
+        self.model_.fit(table[self.columns_], labels)
         return self
 
     def decision_function(
-        self, series: Sized, participants: pd.DataFrame | None = None
+        self, series: Sequence, participants: pd.DataFrame | None = None
     ) -> np.ndarray:
         """The log-odds of being a patient."""
         check_is_fitted(self)
-        return self.model_.decision_function(self._table(len(series), participants))
-
-    def _table(self, n_people: int, participants: pd.DataFrame | None) -> pd.DataFrame:
-        table = pd.DataFrame(index=range(n_people)) if participants is None else participants
+        table = _confounds(series, participants)
         if missing := [column for column in self.columns_ if column not in table]:
             raise InputError(f"This model was fitted on {missing}; pass them in participants=.")
-        return table[self.columns_]
+        return self.model_.decision_function(table[self.columns_])
+
+
+def _confounds(series: Sequence, participants: pd.DataFrame | None) -> pd.DataFrame:
+    table = pd.DataFrame(index=range(len(series))) if participants is None else participants
+    return table.filter(CATEGORIES + NUMBERS).assign(length=[np.size(scan, 0) for scan in series])

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from fcnlab.errors import InputError
+
 N_NETWORKS = 8
 AAL_SIZES = {"aal90": 90, "aal116": 116}
 
@@ -22,7 +24,7 @@ class Atlas:
     ids : ndarray of int, shape (regions,)
         Each region's value in the label image.
     coordinates : ndarray, shape (regions, 3)
-        Centroids in MNI millimetres.
+        Centroids in MNI millimetres; NaN where they are not known.
     networks : ndarray of str, shape (regions,)
         The functional network that each region belongs to.
     """
@@ -35,11 +37,11 @@ class Atlas:
 
     @classmethod
     def from_table(cls, name: str, table: pd.DataFrame) -> "Atlas":
-        """Build from the columns ``id, name, x, y, z`` and, if present, ``network``.
+        """Build from the columns ``id`` and ``name`` and, if present, ``x, y, z`` and ``network``.
 
-        Without that column, seeded k-means on the coordinates forms eight networks.
+        Without networks, seeded k-means on the coordinates forms eight.
         """
-        coordinates = table[["x", "y", "z"]].to_numpy(float)
+        coordinates = table.reindex(columns=["x", "y", "z"]).to_numpy(float)
         networks = table["network"] if "network" in table else _cluster(coordinates)
         return cls(
             name,
@@ -56,11 +58,20 @@ class Atlas:
         return f"Atlas({self.name!r}, {len(self)} regions)"
 
     @property
+    def has_coordinates(self) -> bool:
+        return not np.isnan(self.coordinates).any()
+
+    @property
     def cerebral(self) -> np.ndarray:
         """Indices of the regions outside AAL's cerebellum, which HF-BrainGNN leaves out."""
         return np.flatnonzero(
             [not name.startswith(("Cerebelum_", "Vermis_")) for name in self.names]
         )
+
+    def require_coordinates(self, user: str) -> None:
+        """Raise, naming what needs them, where the regions' positions are not known."""
+        if not self.has_coordinates:
+            raise InputError(f"{user} needs positions. Add x, y and z to the atlas's table.")
 
     def subset(self, regions: ArrayLike) -> "Atlas":
         """The atlas of the given region indices."""
@@ -82,5 +93,7 @@ def aal(name: str) -> Atlas:
 def _cluster(coordinates: np.ndarray) -> list[str]:
     from sklearn.cluster import KMeans
 
+    if np.isnan(coordinates).any():
+        return ["Unassigned"] * len(coordinates)
     clusters = KMeans(min(N_NETWORKS, len(coordinates)), n_init=10, random_state=0)
     return [f"Cluster {label + 1}" for label in clusters.fit_predict(coordinates)]

@@ -4,18 +4,20 @@ from dataclasses import dataclass
 from itertools import count
 from math import ceil
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fcnlab.data.cohort import MIN_TRAINING, Cohort
 from fcnlab.data.files import some
-from fcnlab.data.folder.assemble import NO_SCAN, read_folder
+from fcnlab.data.folder.assemble import read_study
+from fcnlab.data.folder.match import NO_SCAN, OTHER_TIME, Match
 from fcnlab.data.load import BUILT_IN, as_folder, load_cohort
+from fcnlab.data.quality import imbalances
 from fcnlab.errors import InputError
 
-SIGNIFICANCE = 0.05
 SIDES = {1: "patients", 0: "controls"}
-COVARIATES = {"site": "site", "age": "age", "sex": "sex", "mean_fd": "motion"}
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,17 @@ class Report:
     cohort : Cohort or None
         None where it cannot be loaded.
     errors : list of str
-        What stops a run: each gives the file, the cause and the fix.
+        What stops a run: each gives the cause, the cure and a few files.
     warnings : list of str
         What was assumed or noticed; a run goes on.
+    matching : DataFrame or None
+        A participants table with each person's ``file``, ``row``, ``reason`` and ``doubt``.
     """
 
     cohort: Cohort | None
     errors: list[str]
     warnings: list[str]
+    matching: pd.DataFrame | None = None
 
     def __str__(self) -> str:
         sections = [] if self.cohort is None else [_summary(self.cohort)]
@@ -44,35 +49,54 @@ class Report:
         return "\n\n".join([*sections, "Not ready." if self.errors else "Ready."])
 
 
-def check_cohort(source: str | Path, folds: int = 5) -> Report:
+def check_cohort(source: str | Path, folds: int = 5, **settings: Any) -> Report:
     """Load a cohort as ``load_cohort`` does, and list all its problems without raising.
 
-    Parameters
-    ----------
-    folds : int
-        The number of stratified folds that each group must be able to fill.
+    ``folds`` is the number of stratified folds that each group must be able to fill.
     """
-    cohort: Cohort | None
     try:
-        if source in BUILT_IN:
-            cohort = load_cohort(source)
-            errors, notes = [], cohort.oddities()
-        else:
-            reading = read_folder(as_folder(source), {})
-            cohort, errors = reading.cohort, reading.findings.errors
-            notes = reading.findings.notes if cohort is None else list(cohort.notes)
+        reading = None if source in BUILT_IN else read_study(as_folder(source), settings)
+        cohort = reading.cohort if reading else load_cohort(source, **settings)
     except InputError as error:
         return Report(None, [str(error)], [])
-    if cohort is None:
-        people, exclusions = reading.people, reading.findings.exclusions
-    else:
-        people, exclusions = cohort.participants.assign(label=cohort.labels), cohort.exclusions
+    labels: Any
+    if cohort is not None:
+        errors, exclusions = [], cohort.exclusions
+        notes = list(cohort.notes) if reading else cohort.oddities()
+        labels, differences = cohort.labels, cohort.imbalances()
+    elif reading:
+        found, people = reading.findings, reading.people
+        errors, notes, exclusions = found.errors, found.notes, found.exclusions
+        labels = None if people is None else people.pop("label").to_numpy()
+        differences = [] if people is None else imbalances(people, labels)
     if left_out := [f"{who} ({why})" for who, why in exclusions.items() if why != NO_SCAN]:
         notes.append(f"Left out: {some(left_out, 50)}.")
-    if people is not None and "label" in people:
-        errors += _too_small(people, folds)
-        notes += _differences(people)
-    return Report(cohort, errors, notes)
+    matches = sorted(reading.matches if reading else [], key=lambda match: match.row.line)
+    if labels is not None and not any(
+        match.doubt or match.groups[1:] for match in matches if errors
+    ):
+        errors += _too_small(labels, folds)
+    return Report(
+        cohort,
+        errors,
+        notes + differences,
+        pd.DataFrame(map(_listed, matches)) if matches else None,
+    )
+
+
+def _listed(match: Match) -> dict[str, Any]:
+    """What is in doubt is left empty or given twice, so that the list cannot be used unread."""
+    names = [file.name for file in match.files if file.place is None]
+    doubts = [f"{match.doubt.partition('. ')[0]}: {', '.join(names)}"] * bool(match.doubt)
+    doubts += ["The diagnoses disagree"] * (len(match.groups) > 1)
+    reason, stale, _ = match.reason.partition(f". {OTHER_TIME}")
+    return match.row.values | {
+        "group": " or ".join(match.groups),
+        "file": "" if match.doubt else "".join(names),
+        "row": match.row.line,
+        "reason": reason,
+        "doubt": ". ".join(doubts + [OTHER_TIME] * bool(stale)),
+    }
 
 
 def _summary(cohort: Cohort) -> str:
@@ -88,7 +112,7 @@ def _summary(cohort: Cohort) -> str:
     )
 
 
-def _too_small(people: pd.DataFrame, folds: int) -> list[str]:
+def _too_small(labels: np.ndarray, folds: int) -> list[str]:
     if folds < 2:
         return [f"Cross-validation needs 2 folds or more, not {folds}."]
     needed = next(size for size in count(folds) if size - ceil(size / folds) >= MIN_TRAINING)
@@ -96,28 +120,5 @@ def _too_small(people: pd.DataFrame, folds: int) -> list[str]:
         f"The group of {side} is too small: {folds} folds, each with a validation part, need "
         f"{needed} people and it has {size}. Add people, or pool groups in cohort.toml."
         for label, side in SIDES.items()
-        if (size := (people["label"] == label).sum()) < needed
+        if (size := np.sum(labels == label)) < needed
     ]
-
-
-def _differences(people: pd.DataFrame) -> list[str]:
-    """Covariates that a classifier could learn in place of the diagnosis."""
-    from scipy.stats import chi2_contingency, mannwhitneyu
-
-    warnings = []
-    for column, name in COVARIATES.items():
-        known = people.dropna(subset=column) if column in people else people.iloc[:0]
-        if known["label"].nunique() < 2 or known[column].nunique() < 2:
-            continue
-        if column in ("site", "sex"):
-            p, detail = chi2_contingency(pd.crosstab(known[column], known["label"])).pvalue, ""
-        else:
-            controls, patients = (values for _, values in known.groupby("label")[column])
-            p = mannwhitneyu(patients, controls).pvalue
-            detail = f"mean {patients.mean():.3g} against {controls.mean():.3g}, "
-        if p < SIGNIFICANCE:
-            warnings.append(
-                f"Patients and controls differ in {name} ({detail}p = {p:.2g}), which a classifier "
-                "can learn in place of the diagnosis."
-            )
-    return warnings

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from fcnlab.data import quality
 from fcnlab.data.atlas import Atlas
-from fcnlab.data.files import some
 from fcnlab.data.scans import CorrelationMatrix, flat_regions
 from fcnlab.errors import InputError
 
 #: People of each group in a training fold: a stratified fifth, kept for validation, must hold one.
 MIN_TRAINING = 5
+STANDARD = ("participant_id", "group", "site", "age", "sex", "education", "mmse", "srs", "mean_fd")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,8 @@ class Cohort:
         Whether pages may show aggregates only.
     truth : GroundTruth or None
         Known for simulated cohorts alone.
+    covariates : tuple of str
+        Further columns of ``participants`` that estimators and reports may see.
     """
 
     name: str
@@ -77,6 +80,7 @@ class Cohort:
     notes: tuple[str, ...] = ()
     private: bool = True
     truth: GroundTruth | None = None
+    covariates: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         sizes = len(self.series), len(self.labels), len(self.participants)
@@ -103,45 +107,51 @@ class Cohort:
     def digest(self) -> str:
         """SHA-256 of the scans, labels, participants and atlas."""
         digest = hashlib.sha256(self.participants.to_csv(index=False).encode())
+        digest.update(",".join(self.covariates).encode())
         atlas = self.atlas.names, self.atlas.coordinates, self.atlas.networks
         for array in (*self.series, np.asarray(self.labels), *atlas):
             digest.update(str(array.shape).encode())
             digest.update(array.tobytes())
         return digest.hexdigest()
 
-    def subset(self, people: ArrayLike) -> "Cohort":
-        """The cohort of the given people, by index or by mask."""
+    @property
+    def visible(self) -> pd.DataFrame:
+        """What an estimator may see: the standard columns but ``group``, and those named."""
+        return self.participants.filter([STANDARD[0], *STANDARD[2:], *self.covariates])
+
+    def subset(self, people: ArrayLike, reason: str = "left out in Python") -> "Cohort":
+        """The cohort of the given people, by index or by mask. The others join ``exclusions``."""
         kept = np.arange(len(self))[np.asarray(people)]
+        others = np.delete(self.participants["participant_id"].astype(str).to_numpy(), kept)
         return replace(
             self,
             series=[self.series[person] for person in kept],
             labels=self.labels[kept],
             participants=self.participants.iloc[kept].reset_index(drop=True),
+            exclusions=self.exclusions | dict.fromkeys(others, reason),
         )
 
-    def without_unusable_scans(self) -> "Cohort":
-        """Exclude, with the reason, whoever has no signal in more than half of the regions."""
-        flat = np.array([flat_regions(scan).sum() for scan in self.series])
-        unusable = flat > len(self.atlas) / 2
-        ids = self.participants["participant_id"].to_numpy()
-        reasons = {
-            person: f"{count} of {len(self.atlas)} regions are flat"
-            for person, count in zip(ids[unusable], flat[unusable], strict=True)
-        }
-        return replace(self.subset(~unusable), exclusions=self.exclusions | reasons)
+    def without_unusable_scans(self, max_fd: float | None = None) -> "Cohort":
+        """Exclude whoever has no signal in most regions, or a ``mean_fd`` above ``max_fd``."""
+        if max_fd and "mean_fd" not in self.participants:
+            raise InputError("max_fd is set, but nobody's mean_fd is known. Add the column.")
+        reasons, size = {}, len(self.atlas)
+        for row, scan in zip(self.participants.to_dict("records"), self.series, strict=True):
+            flat = flat_regions(scan).sum()
+            why = quality.too_much_motion(row.get("mean_fd"), max_fd)
+            reasons[row["participant_id"]] = (
+                f"{flat} of {size} regions are flat" if flat > size / 2 else why
+            )
+        excluded = {str(person): why for person, why in reasons.items() if why}
+        usable = self.subset([not why for why in reasons.values()])
+        return replace(usable, exclusions=self.exclusions | excluded)
 
     def oddities(self) -> list[str]:
-        """A sentence each on flat regions and on unusually short scans, where there are any."""
-        ids = self.participants["participant_id"]
-        usual = np.median([len(scan) for scan in self.series])
-        flat, short = [], []
-        for person, scan in zip(ids, self.series, strict=True):
-            if len(regions := self.atlas.names[flat_regions(scan)]):
-                flat.append(f"{person} ({some(regions, 3)})")
-            if len(scan) < usual * 0.6:
-                short.append(f"{person} ({len(scan)})")
-        sentences = {
-            "Flat regions, which count as unconnected": flat,
-            f"Far fewer time points than the usual {usual:g}, as if cut off": short,
-        }
-        return [f"{what}: {some(who, 20)}." for what, who in sentences.items() if who]
+        """A sentence on each kind of implausible scan or covariate, with the people who have it."""
+        return quality.oddities(self)
+
+    def imbalances(self) -> list[str]:
+        """A sentence on each confound, scan length included, in which the two groups differ."""
+        return quality.imbalances(
+            self.visible.assign(length=list(map(len, self.series))), self.labels
+        )

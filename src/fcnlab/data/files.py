@@ -13,8 +13,10 @@ MAX_TIME_POINTS = 20_000
 MAX_TABLE_LINES = 100_000
 MAX_FILES = 200_000
 MAX_FILE_BYTES = 100 * 10**6
+MAX_STACK_BYTES = 4 * 10**9
 MAX_IMAGE_VALUES = 2 * 10**9
 IMAGE_SUFFIXES = (".nii", ".nii.gz")
+WHERE = "\n  In: "
 
 
 def split_name(path: Path) -> tuple[str, str]:
@@ -50,14 +52,19 @@ def some(items: Iterable[object], shown: int = 5) -> str:
     return ", ".join(texts[:shown]) + more
 
 
+def cure(*lines: str) -> str:
+    """The end of a refusal: the lines that would settle it, or alternatives to choose from."""
+    return " In cohort.toml:" + "".join(f"\n    {line}" for line in lines)
+
+
 @contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
+def reading(path: Path, kind: str, limit: int = MAX_FILE_BYTES) -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into an ``InputError``."""
     try:
         if not path.is_file():
             raise InputError("There is no such file. Correct the path, or the link.")
         if split_name(path)[1] not in IMAGE_SUFFIXES:
-            refuse_beyond(MAX_FILE_BYTES, path.stat().st_size, "bytes")
+            refuse_beyond(limit, path.stat().st_size, "bytes")
         yield
     except InputError:
         raise
@@ -72,8 +79,8 @@ def reading(path: Path, kind: str) -> Iterator[None]:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Put a file's name before any ``InputError``."""
+    """Put a file's name after any ``InputError``."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
+        raise InputError(f"{error}{WHERE}{path.name}") from error

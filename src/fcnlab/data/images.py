@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.cache import cached
-from fcnlab.data.files import MAX_IMAGE_VALUES, reading, refuse_beyond, sibling
+from fcnlab.data.files import MAX_IMAGE_VALUES, cure, reading, refuse_beyond, sibling
 from fcnlab.data.regions import read_labels
 from fcnlab.data.tables import number, read_table
 from fcnlab.errors import InputError
@@ -18,11 +18,6 @@ from fcnlab.errors import InputError
 #: nilearn's Butterworth filter pads each end with 33 volumes.
 MIN_VOLUMES = 34
 TR_RANGE = (0.05, 20.0)
-CONFOUNDS = {
-    "csf": ("csf",),
-    "white_matter": ("white_matter",),
-    "framewise_displacement": ("framewise_displacement",),
-}
 
 
 @dataclass(frozen=True)
@@ -136,20 +131,24 @@ def inspect_image(image: Any, tr: float | None, steps: Preset) -> tuple[int, flo
         raise InputError(f"The preset needs {needed} volumes, not {volumes}. Remove this scan.")
     if tr is None:
         step, unit = float(str(image.header.get_zooms()[3])), image.header.get_xyzt_units()[1]
-        # A step of 1 without a unit is what writers leave when they were told nothing.
-        tr = None if (step, unit) == (1, "unknown") else step / (1000 if unit == "msec" else 1)
+        # A step of exactly 1 is what writers leave when they were told nothing.
+        tr = None if step == 1 else step / (1000 if unit == "msec" else 1)
     if tr is not None and TR_RANGE[0] <= tr <= TR_RANGE[1]:
         return volumes, tr
     if steps.band or steps.motion_limit:
-        cause = "is not stated" if tr is None else f"of {tr:g} s is not plausible"
-        raise InputError(f"The repetition time {cause}. Set tr, in seconds, in cohort.toml.")
+        cause = (
+            "is not stated, or is a header's default of 1"
+            if tr is None
+            else f"of {tr:g} s is not plausible"
+        )
+        raise InputError(f"The repetition time {cause}." + cure("tr = SECONDS"))
     return volumes, None
 
 
 def read_confounds(path: Path, volumes: int, steps: Preset) -> pd.DataFrame:
     """The preset's columns of an fMRIPrep confounds table, and its framewise displacement."""
     needed = [*steps.confounds, *(["framewise_displacement"] if steps.motion_limit else [])]
-    aliases = CONFOUNDS | {column: (column,) for column in needed}
+    aliases = {column: (column,) for column in (*needed, "csf", "framewise_displacement")}
     table = read_table(path, aliases, needed).map(number).astype(float)
     if len(table) != volumes:
         raise InputError(

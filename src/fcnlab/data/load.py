@@ -1,67 +1,61 @@
-"""One entry point for every cohort."""
+"""One entry point for every cohort, and one for arrays already in memory."""
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from fcnlab.data.abide import SITES, load_abide
-from fcnlab.data.atlas import Atlas
 from fcnlab.data.cohort import Cohort
 from fcnlab.data.files import user_path
-from fcnlab.data.folder.assemble import read_folder
+from fcnlab.data.folder.assemble import Reading, read_study
+from fcnlab.data.folder.settings import validated
 from fcnlab.data.simulate import simulate_cohort
 from fcnlab.errors import InputError
 
 BUILT_IN = ("simulated", *SITES)
 
 
-def load_cohort(
-    source: str | Path = "simulated",
-    *,
-    patients: str | Sequence[str] | None = None,
-    controls: str | Sequence[str] | None = None,
-    atlas: str | Path | Atlas | None = None,
-    tr: float | None = None,
-    preset: str | None = None,
-    matrices: str | None = None,
-    files: str | None = None,
-) -> Cohort:
-    """Load a built-in cohort or a folder. Keywords override the folder's ``cohort.toml``.
+def load_cohort(source: str | Path = "simulated", **settings: Any) -> Cohort:
+    """Load a built-in cohort or a folder.
 
     Parameters
     ----------
     source : str or Path
         ``simulated``, ``abide-nyu``, ``abide`` or a folder. A ``Path`` is always a folder.
-    patients, controls : str or list of str, optional
-        The groups to compare. Needed unless there are two, one with a usual name for controls.
-    atlas : str, Path or Atlas, optional
-        What ``load_atlas`` accepts or returns; by default AAL.
-    tr : float, optional
-        Seconds between time points; for images, by default what each file states.
-    preset : {"ho-fcn-tops", "hf-braingnn", "none"}, optional
-        How images are cleaned; by default the first.
-    matrices : {"r", "z"}, optional
-        What ready-made matrices hold, where neither their values nor their names tell.
-    files : str, optional
-        A pattern, such as ``*seg-Gordon*``, that a scan's path within the folder must match.
+    **settings
+        Any key of ``cohort.toml``, which it overrides: ``patients``, ``controls``,
+        ``covariates``, ``max_fd``, ``table``, ``columns``, ``files``, ``stack``, ``variable``,
+        ``atlas`` (also an ``Atlas``), ``regions``, ``regions_in``, ``matrices``, ``tr`` and
+        ``preset``. The page on your own cohort has them. A built-in cohort takes ``max_fd``.
 
     Raises
     ------
     fcnlab.errors.InputError
         Listing every problem that stops the folder from being read.
     """
-    keywords = {
-        "patients": patients, "controls": controls, "atlas": atlas, "tr": tr, "preset": preset,
-        "matrices": matrices, "files": files,
-    }  # fmt: skip
-    if source in BUILT_IN:
-        if given := [key for key, value in keywords.items() if value is not None]:
-            raise InputError(f"{', '.join(given)} can be set for a folder, not for {source}.")
-        return simulate_cohort() if source == "simulated" else load_abide(str(source))
-    reading = read_folder(as_folder(source), keywords)
-    if reading.cohort is None:
-        problems = "".join(f"\n- {error}" for error in reading.findings.errors)
-        raise InputError(f"The cohort cannot be loaded:{problems}")
-    return reading.cohort
+    if source not in BUILT_IN:
+        return _loaded(read_study(as_folder(source), settings))
+    max_fd = validated("max_fd", settings.pop("max_fd", None))
+    if given := [key for key, value in settings.items() if value is not None]:
+        raise InputError(f"{', '.join(given)} can be set for a folder, not for {source}.")
+    cohort = simulate_cohort() if source == "simulated" else load_abide(str(source))
+    return cohort.without_unusable_scans(max_fd) if max_fd else cohort
+
+
+def make_cohort(scans: Any, participants: pd.DataFrame, **settings: Any) -> Cohort:
+    """A private cohort from arrays, read and checked as a folder's files are.
+
+    Parameters
+    ----------
+    scans : list of arrays or DataFrames, or one array
+        Each person's signals or correlation matrix, or a row of edges each, in the table's order.
+    participants : DataFrame
+        With the columns of a participants table, ``participant_id`` and ``group`` among them.
+    **settings
+        As for :func:`load_cohort`. The cohort's ``notes`` hold what was assumed or noticed.
+    """
+    return _loaded(read_study((scans, participants), settings))
 
 
 def as_folder(source: str | Path) -> Path:
@@ -70,3 +64,10 @@ def as_folder(source: str | Path) -> Path:
     if not source or not folder.is_dir():
         raise InputError(f"{source} is not a folder. Give a folder, or {', '.join(BUILT_IN)}.")
     return folder.absolute()
+
+
+def _loaded(reading: Reading) -> Cohort:
+    if reading.cohort is None:
+        problems = "".join(f"\n- {error}" for error in reading.findings.errors)
+        raise InputError(f"The cohort cannot be loaded:{problems}")
+    return reading.cohort

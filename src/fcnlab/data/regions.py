@@ -36,7 +36,7 @@ AXES = ["x", "y", "z"]
 def load_atlas(source: str | Path = "aal116") -> Atlas:
     """Load ``aal90``, ``aal116``, a label image or a table of regions.
 
-    A table has the columns ``x, y, z`` and, where known, ``id``, ``name`` and ``network``. An
+    A table has whichever are known of ``id``, ``name``, ``x, y, z`` and ``network``. An
     image and a table that share a stem are read together: the table then needs only ``id``,
     and the image gives the centroids. Without networks, the centroids are clustered.
     """
@@ -51,7 +51,7 @@ def load_atlas(source: str | Path = "aal116") -> Atlas:
     image = _part(path, IMAGE_SUFFIXES)
     listing = _part(path, (".tsv", ".csv", ".xlsx") if path == image else TABLE_SUFFIXES)
     with naming(listing or path):
-        table = _read_regions(listing, ["id"] if image else AXES) if listing else None
+        table = _read_regions(listing, ["id"] if image else []) if listing else None
     if image and (table is None or not set(AXES) <= set(table)):
         with naming(image):
             table = _with_centroids(table, *read_labels(image))
@@ -103,6 +103,8 @@ def _part(path: Path, suffixes: tuple[str, ...]) -> Path | None:
 def _read_regions(path: Path, required: list[str]) -> pd.DataFrame:
     table = read_table(path, COLUMNS, required)
     table = table[[column for column in table if column in required or any(table[column])]]
+    if 0 < len(table.columns.intersection(AXES)) < len(AXES):
+        raise InputError("The table has only some of the columns x, y and z. Give all or none.")
     if "id" not in table and "name" in table and table["name"].str.isdecimal().all():
         table = table.rename(columns={"name": "id"})
     if "name" in table:

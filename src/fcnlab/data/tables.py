@@ -1,21 +1,31 @@
-"""Cells from delimited text or a workbook, and tables whose columns go by several names."""
+"""The one reader of delimited text and workbooks, and columns that go by several names."""
 
 import csv
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
-from fcnlab.data.files import MAX_TABLE_LINES, reading, refuse_beyond
+from fcnlab.data.files import MAX_TABLE_LINES, reading, refuse_beyond, some
 from fcnlab.errors import InputError
 
-#: The cells of each line, by line number.
+#: The cells of each line that has any, by line number.
 Rows = dict[int, list[str]]
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
-SEPARATORS = ("\t", ";", "|", ",", " ")
+#: What shows that a separator is in use. Between spaces, a comma may be a decimal mark.
+SIGNS = (
+    ("\t", "\t"),
+    (";", ";"),
+    (r"\|", "|"),
+    (r",[-+\deE]+ +[-+−]?\d+,", " "),
+    (",", ","),
+    (" ", " "),
+)
 MISSING = frozenset({"", "n/a", "na", "nan", "#n/a", "null", "none", "-", ".", "?"})
 HEADER_WITHIN = 50
 
@@ -36,98 +46,98 @@ def number(cell: str) -> float | None:
         return None
 
 
-def read_lines(path: Path) -> list[str]:
-    """The lines of a UTF-8 file."""
+def read_cells(path: Path, most_lines: int = MAX_TABLE_LINES) -> Iterator[Rows]:
+    """The cells of each filled sheet, or under each separator in use, the likeliest first."""
+    if path.suffix.lower() == ".xlsx":
+        with reading(path, "an Excel workbook"):
+            sheets = pd.read_excel(path, None, header=None, dtype=str, na_filter=False)
+        yield from (_filled(enumerate(s.to_numpy(), 1)) for s in sheets.values() if s.size)
+        return
     with reading(path, "text"):
-        return path.read_text(encoding="utf-8-sig").split("\n")
-
-
-def split_lines(lines: Sequence[str], separator: str) -> Rows:
-    """The stripped cells of each line that is not blank."""
-    if separator == " ":
-        lines = [" ".join(line.split()) for line in lines]
-    ended = [f"{line}\n" for line in (*lines, "")]
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
-    rows = {}
-    try:
-        for row in reader:
-            rows[reader.line_num] = [cell.strip() for cell in row]
-    except csv.Error as error:
-        raise InputError(
-            f"Line {reader.line_num} cannot be split into cells ({error}). Export the file again."
-        ) from error
-    if rows[reader.line_num]:
-        raise InputError("A quotation mark is never closed. Close or remove it.")
-    return {line: row for line, row in rows.items() if row not in ([], [""])}
-
-
-def read_sheets(path: Path) -> list[Rows]:
-    """The cells of each sheet of an Excel workbook, as text."""
-    with reading(path, "an Excel workbook"):
-        sheets = pd.read_excel(path, None, header=None, dtype=str, na_filter=False)
-    return [
-        {line: [cell.strip() for cell in row] for line, row in enumerate(sheet.to_numpy(), 1)}
-        for sheet in sheets.values()
-    ]
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    refuse_beyond(most_lines, len(lines), "lines")
+    sample = [line.strip()[:300] for line in lines[: 4 * HEADER_WITHIN] if line.strip()]
+    shares = [(sum(bool(re.search(sign, line)) for line in sample), mark) for sign, mark in SIGNS]
+    usual = [mark for count, mark in shares if count > len(sample) / 2]
+    for separator in dict.fromkeys([*usual, *(mark for count, mark in shares if count), "\t"]):
+        spaced = (" ".join(line.split()) if separator == " " else line for line in (*lines, ""))
+        reader = csv.reader((f"{s}\n" for s in spaced), delimiter=separator, skipinitialspace=True)
+        with reading(path, "a table"):
+            rows = [(reader.line_num, row) for row in reader]
+        if rows[-1][1]:
+            raise InputError("A quotation mark is never closed. Close or remove it.")
+        yield _filled(rows)
 
 
 def read_table(
-    path: Path, aliases: Mapping[str, Sequence[str]], required: Collection[str]
+    source: Path | pd.DataFrame,
+    aliases: Mapping[str, Sequence[str]],
+    required: Collection[str],
+    remedy: Callable[[str], str] = lambda column: " Name it in a header line.",
 ) -> pd.DataFrame:
-    """Read the columns that ``aliases`` names, from below the line that has the required ones.
+    """The columns that ``aliases`` names, from below the line that has most of their headings.
 
     Parameters
     ----------
     aliases : mapping
         The headings that each column may have, the preferred one first.
+    remedy : callable
+        What to advise where a required column is absent.
 
     Returns
     -------
     DataFrame of str
-        Indexed by line number. ``attrs["headings"]`` has each column's heading in the file.
+        Indexed by line number. ``attrs`` has each column's ``headings`` and the whole ``header``.
     """
-    closest: Collection[str] = ()
-    for rows in _readings(path):
-        for line, header in list(rows.items())[:HEADER_WITHIN]:
-            headings = [plain(re.sub(r"[(\[].*[)\]]", "", cell)) for cell in header]
-            columns = {
-                column: found[0]
-                for column, names in aliases.items()
-                if (found := [plain(name) for name in names if plain(name) in headings])
-            }
-            closest = max(closest, columns.keys() & required, key=len)
-            if len(closest) == len(required):
-                return _below(rows, line, headings, columns)
-    absent = [
-        f"{column} (also read as {', '.join(aliases[column][1:4])})"
-        for column in required
-        if column not in closest
-    ]
-    raise InputError(f"There is no column {' or '.join(absent)}. Name it in a header line.")
+    tried = []
+    for rows in read_cells(source) if isinstance(source, Path) else [_cells_of(source)]:
+        lines = [
+            (_columns(row, aliases), -line) for line, row in islice(rows.items(), HEADER_WITHIN)
+        ]
+        columns, line = max(lines, key=lambda each: (len(each[0]), each[1]), default=({}, 0))
+        if columns and columns.keys() >= set(required):
+            return _below(rows, -line, columns)
+        tried.append((columns, rows.get(-line, [])))
+    columns, header = max(tried, key=lambda each: len(each[0]), default=({}, []))
+    absent = next(column for column in [*required, *aliases] if column not in columns)
+    found = some(filter(None, header), 30) or "none"
+    raise InputError(
+        f"There is no column {aliases[absent][0]}; the columns are {found}.{remedy(absent)}"
+    )
 
 
-def _readings(path: Path) -> Iterator[Rows]:
-    if path.suffix.lower() == ".xlsx":
-        yield from read_sheets(path)
-        return
-    lines = read_lines(path)
-    refuse_beyond(MAX_TABLE_LINES, len(lines), "lines")
-    for separator in SEPARATORS:
-        if any(separator in line for line in lines[:HEADER_WITHIN]):
-            yield split_lines(lines, separator)
+def heading(cell: str) -> str:
+    """A heading without its unit, case, spaces and punctuation."""
+    return plain(re.sub(r"[(\[].*[)\]]", "", cell))
 
 
-def _below(rows: Rows, start: int, headings: list[str], columns: dict[str, str]) -> pd.DataFrame:
+def _filled(rows: Iterable[tuple[int, Iterable[str]]]) -> Rows:
+    stripped = {line: list(map(str.strip, row)) for line, row in rows}
+    return {line: row for line, row in stripped.items() if any(row)}
+
+
+def _cells_of(table: pd.DataFrame) -> Rows:
+    body = table.astype(object).where(table.notna(), "n/a").map(str).to_numpy()
+    return _filled(enumerate([map(str, table.columns), *body], 1))
+
+
+def _columns(header: list[str], aliases: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    places = {heading(cell): place for place, cell in enumerate(header)}
+    found = {column: [places.get(heading(n)) for n in names] for column, names in aliases.items()}
+    return {
+        c: known[0] for c, all_ in found.items() if (known := [p for p in all_ if p is not None])
+    }
+
+
+def _below(rows: Rows, start: int, places: dict[str, int]) -> pd.DataFrame:
     header = rows[start]
-    if repeated := [heading for heading in columns.values() if headings.count(heading) > 1]:
+    counts = Counter(map(heading, header))
+    if repeated := [header[p] for p in places.values() if counts[heading(header[p])] > 1]:
         raise InputError(f"Two columns are headed {repeated[0]}. Rename or remove one.")
-    width = max(place for place, heading in enumerate(header) if heading) + 1
-    places = {column: headings.index(heading) for column, heading in columns.items()}
+    width = max(place for place, cell in enumerate(header) if cell) + 1
     body = {}
     for line, row in rows.items():
-        if line <= start or row == header or not any(row):
-            continue
-        if row[0].startswith("#") and not any(row[1:]):
+        if line <= start or row == header or (row[0].startswith("#") and not any(row[1:])):
             continue
         if len(row) < width or any(row[len(header) :]):
             raise InputError(
@@ -138,5 +148,5 @@ def _below(rows: Rows, start: int, headings: list[str], columns: dict[str, str])
     if not body:
         raise InputError("There is nothing below the header. Add the rows.")
     table = pd.DataFrame.from_dict(body, orient="index", columns=list(places))
-    table.attrs["headings"] = {column: header[place] for column, place in places.items()}
+    table.attrs = {"headings": {c: header[p] for c, p in places.items()}, "header": header}
     return table

@@ -39,8 +39,7 @@ class CrossValidation:
         self.estimator, self.device = settle_device(estimator)
         self.plan = plan_of(self.estimator, leaves_one_out(splits, len(cohort)))
         self.key = cache_key(self.estimator, cohort.digest, self.plan.leave_one_out)
-        # The column that holds the labels is kept from every estimator.
-        self.people = cohort.participants.drop(columns="group", errors="ignore")
+        self.people = cohort.visible
         self.prepare = cache(partial(self.plan.prepare, cohort.series))
         self.workers = 1 if self.device == "cuda" else joblib.effective_n_jobs(n_jobs)
         if not clients:

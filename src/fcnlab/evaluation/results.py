@@ -1,6 +1,8 @@
 """The outcome of an evaluation, and its three files."""
 
 import json
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +19,12 @@ from fcnlab.evaluation.significance import permutation_p
 from fcnlab.writing import IGNORE_ALL, to_csv, write_text
 
 INTERVALS = "Brackets are 95% intervals for a method's expected score at this training size."
+#: What is about one person in a reason for exclusion.
+PARTICULARS = {
+    r"(?<=visit or run) of .*": "",
+    r"^\d+ of \d+": "most",
+    r"for \S+ s$": "for too long",
+}
 HEADINGS = dict(zip(METRICS, ("ACC", "SEN", "SPE", "F1", "BAC", "PPV", "NPV", "AUC"), strict=True))
 
 
@@ -30,7 +38,8 @@ class Evaluation:
         ``method, repeat, fold, participant_id, label, score, predicted``; and ``site`` when sites
         were left out, or ``baseline`` under leave-one-out.
     run : dict
-        Settings, seed, versions, device, data digest, exclusions, warnings and shuffled scores.
+        Settings, seed, versions, device, data digest, exclusions, imbalances, warnings and
+        shuffled scores.
     details : dict
         For each method, a list with what each fold's fit chose or learned. Not saved.
     """
@@ -66,6 +75,20 @@ class Evaluation:
         elif self.metrics["low"].isna().all():
             sentences.append("Permutations give a p-value under any protocol.")
         return " ".join(sentences)
+
+    @property
+    def excluded(self) -> dict[str, int]:
+        """How many people or scans were left out for each reason, in words that name nobody."""
+        reasons = list(self.run["exclusions"].values())
+        for particular, general in PARTICULARS.items():
+            reasons = [re.sub(particular, general, reason) for reason in reasons]
+        return dict(Counter(reasons).most_common())
+
+    @property
+    def cautions(self) -> str:
+        """Who was left out, in counts, and how the groups differ apart from the diagnosis."""
+        counts = "; ".join(f"{count} ({reason})" for reason, count in self.excluded.items())
+        return " ".join([f"Left out: {counts}."] * bool(counts) + self.run.get("imbalances", []))
 
     @property
     def majority_rate(self) -> float:
@@ -108,7 +131,8 @@ class Evaluation:
             f"{self.table(('accuracy', 'sensitivity', 'specificity', 'auc')).to_string()}\n\n"
             f"{self.legend} "
             f"Always naming the larger group gives an accuracy of {self.majority_rate:.3f}."
-        )
+            f"\n\n{self.cautions}"
+        ).rstrip()
 
     def save(self, folder: str | Path) -> None:
         """Write ``run.json``, ``predictions.csv`` and ``metrics.csv``, never over another run."""

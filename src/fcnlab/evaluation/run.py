@@ -94,6 +94,7 @@ def evaluate(
         "patients": int(np.sum(cohort.labels == 1)),
         "controls": int(np.sum(cohort.labels == 0)),
         "exclusions": cohort.exclusions,
+        "imbalances": cohort.imbalances(),
         "data_digest": cohort.digest,
         "code_digest": code_digest(),
         "versions": versions(),
@@ -131,7 +132,7 @@ def unusable(estimator: Any, cohort: Cohort) -> str | None:
     """Why this cohort gives the estimator nothing to read, as the end of a sentence; or None."""
     if not cohort.has_signals and any(declared(estimator, "needs_signals")):
         return "needs time series, and this cohort has only matrices"
-    reasons = (lacks(cohort.participants) for lacks in declared(estimator, "lacks"))
+    reasons = (lacks(cohort) for lacks in declared(estimator, "lacks"))
     return next(filter(None, reasons), None)
 
 

@@ -39,6 +39,8 @@ class _Record(BaseModel, strict=True):
     predictions_per_method: int
     methods: dict[str, _Method]
     warnings: list[str]
+    exclusions: dict[str, str]
+    imbalances: list[str] = []
     shuffled: dict[str, _Null] = {}
 
 

@@ -16,6 +16,7 @@ def regional_affinity(atlas: Atlas) -> np.ndarray:
     :math:`d_{ik}` its distance to the centroid of network :math:`k`; :math:`\tau = 1`. Networks
     are in alphabetical order. Shape (regions, K + 6).
     """
+    atlas.require_coordinates("HF-BrainGNN")
     positions = atlas.coordinates - atlas.coordinates.mean(axis=0)
     positions = positions / np.abs(positions).max()
     centroids = [positions[atlas.networks == name].mean(0) for name in np.unique(atlas.networks)]

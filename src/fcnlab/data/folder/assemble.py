@@ -1,161 +1,162 @@
-"""From a folder to a cohort, or to everything that stands in the way."""
+"""Match, read and check: from a folder or arrays to a cohort, or to all that stands in the way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from fcnlab.data.atlas import Atlas, aal
-from fcnlab.data.cohort import Cohort
-from fcnlab.data.files import MAX_PEOPLE, naming, refuse_beyond, some
-from fcnlab.data.folder.discovery import ScanFile, find_scans, first_visit
+from fcnlab.data.cohort import STANDARD, Cohort
+from fcnlab.data.files import (
+    MAX_PEOPLE,
+    MAX_STACK_BYTES,
+    cure,
+    naming,
+    refuse_beyond,
+    sibling,
+    some,
+)
+from fcnlab.data.folder.discovery import SUFFIXES, ScanFile
 from fcnlab.data.folder.findings import Findings
+from fcnlab.data.folder.grids import read_arrays
 from fcnlab.data.folder.groups import label_groups
-from fcnlab.data.folder.participants import STANDARD, find_table, read_participants, row_of_scan
+from fcnlab.data.folder.match import NO_SCAN, OTHER_TIME, Match, match_people
+from fcnlab.data.folder.participants import Table, find_table, read_participants
+from fcnlab.data.folder.read import Reader
 from fcnlab.data.folder.settings import Settings, read_settings
-from fcnlab.data.folder.signals import read_signals
+from fcnlab.data.folder.stack import unstack
 from fcnlab.data.folder.volumes import read_images
+from fcnlab.data.quality import copies, too_much_motion
 from fcnlab.data.regions import load_atlas
-from fcnlab.data.scans import flat_regions, pearson
 from fcnlab.errors import InputError
 
-#: Two scans are one where this many of their correlations all agree this closely.
-FINGERPRINT_EDGES, FINGERPRINT_TOLERANCE = 64, 2e-3
-NO_SCAN = "no scan was found"
+DISAGREE = (
+    "A person's rows or columns disagree on the diagnosis, and nothing says which goes with the "
+    "scan. Keep one row (fcnlab check FOLDER --list list.csv writes them), or name the column that "
+    "holds." + cure('columns = { group = "HEADING" }')
+)
 
 
 @dataclass
 class Reading:
-    """A folder's cohort, if it has one, and the people with a group and a file."""
+    """The matching, the people to be compared, and their cohort if there is one."""
 
-    findings: Findings
-    cohort: Cohort | None = None
+    findings: Findings = field(default_factory=Findings)
+    matches: list[Match] = field(default_factory=list)
     people: pd.DataFrame | None = None
+    cohort: Cohort | None = None
 
 
-def read_folder(folder: Path, keywords: Mapping[str, Any]) -> Reading:
-    """Read as much as can be read, so that every problem is found in one pass."""
-    reading = Reading(findings := Findings(folder))
-    with findings.about():
+def read_study(source: Path | tuple[Any, pd.DataFrame], keywords: Mapping[str, Any]) -> Reading:
+    """Read as much as can be read of a folder, or of scans and their table, in one pass."""
+    reading = Reading()
+    with reading.findings.about():
         try:
-            _read(reading, read_settings(folder, keywords, findings))
+            _read(reading, source, keywords)
         except OSError as error:
             raise InputError(f"The folder cannot be read ({error}). Check its access.") from error
     return reading
 
 
-def _read(reading: Reading, settings: Settings) -> None:
-    findings = reading.findings
-    atlas = settings.atlas if isinstance(settings.atlas, Atlas) else None
-    if isinstance(settings.atlas, str):
-        with findings.about():
-            atlas = load_atlas(settings.atlas)
-    people, files = _enrol(settings, findings)
-    reading.people = people
-    if not files:
-        return
-    tr = settings.tr
-    if next(iter(files.values()))[0].is_image:
-        if settings.atlas and atlas is None:
-            return
-        if atlas is None:
-            findings.note("Used AAL116, taking the images to be in MNI space.")
-        atlas = atlas or aal("aal116")
-        extraction = read_images(files, atlas, settings, findings)
-        scans, times = extraction.series, set(extraction.tr.values())
-        tr = times.pop() if len(times) == 1 else None
+def _read(reading: Reading, source: Path | tuple[Any, pd.DataFrame], keywords: Mapping) -> None:
+    findings, folder = reading.findings, source if isinstance(source, Path) else None
+    settings = read_settings(folder, keywords, findings)
+    atlas = load_atlas(settings.atlas) if isinstance(settings.atlas, str) else settings.atlas
+    stack: Any = None
+    if isinstance(source, Path):
+        with naming(path := find_table(source, settings)):
+            table = read_participants(path, settings, findings)
+        own = {path, *filter(None, (sibling(Path(str(settings.atlas)), [s]) for s in SUFFIXES))}
+        if settings.stack:
+            with naming(path := source / settings.stack):
+                stack = read_arrays(path, settings.variable, MAX_STACK_BYTES)
+    else:
+        table, stack, own = read_participants(source[1], settings, findings), (source[0], {}), set()
+        settings = settings.model_copy(update={"stack": "scans"})
+    reader = Reader(atlas, settings)
+    if stack:
+        reader.stack, reader.lists = unstack(stack[0], stack[1], table, reader.atlases), stack[1]
+    reading.matches = match_people(table, folder or Path(), own, reader.peek, settings, findings)
+    refuse_beyond(MAX_PEOPLE, sum(bool(match.files) for match in reading.matches), "people")
+    people, files = _enrol(reading.matches, table, settings, findings)
+    reading.people, tr = people, settings.tr
+    if files and all(file.is_image for file in files.values()):
+        scans, mean_fd, tr = read_images(files, atlas := atlas or aal("aal116"), settings, findings)
         if "mean_fd" not in people:
-            people["mean_fd"] = people["participant_id"].map(extraction.mean_fd).astype(float)
+            people["mean_fd"] = people["participant_id"].map(mean_fd).astype(float)
     else:
         if settings.preset:
             findings.note("The preset applies to images only: signals are used as they are.")
-        scans, atlas = read_signals(files, atlas, settings, findings)
-    for pair in _copies(scans):
-        findings.stop(
-            f"The same scan is filed under both {' and '.join(pair)}. Restore the right file, or "
-            "remove one of them.",
-            *(files[person][0].path for person in pair),
+        scans, atlas = reader.read(files, findings)
+    for pair in copies(scans):
+        problem = "The same scan is filed under two people. Restore the right file, or remove one."
+        findings.stop(problem, " and ".join(files[person].name for person in pair))
+    if not findings.problems:
+        people = people[people["participant_id"].isin(scans)].reset_index(drop=True)
+        reading.cohort = _cohort(
+            people, [scans[p] for p in people["participant_id"]], atlas, tr, settings, findings
         )
-    if atlas is not None and not findings.problems:
-        reading.cohort = _cohort(people, scans, atlas, tr, findings)
 
 
 def _enrol(
-    settings: Settings, findings: Findings
-) -> tuple[pd.DataFrame, dict[str, list[ScanFile]]]:
-    """A row and the first visit's files for everyone to be read, in natural order of id."""
-    path = find_table(findings.folder)
-    with naming(path):
-        table = read_participants(path, findings)
-    found = find_scans(set(table["key"]), settings, findings)
-    refuse_beyond(MAX_PEOPLE, len(found), "people")
-    has_scan = table["key"].map(found.__contains__)
-    if unscanned := sorted(set(table["participant_id"][~has_scan])):
-        findings.note(f"No scan was found for {some(unscanned, 20)}.")
-        findings.exclusions |= dict.fromkeys(unscanned, NO_SCAN)
-    rows, files, revisited = [], {}, []
-    for key, visits in table[has_scan].groupby("key"):
-        person = visits["participant_id"].min()
-        files[person], later = first_visit(found[key])
+    matches: list[Match], table: Table, settings: Settings, findings: Findings
+) -> tuple[pd.DataFrame, dict[str, ScanFile]]:
+    """The people to compare, with a ``label``, and their files. Only their doubts stop the run."""
+    scanned = {match.groups[0] for match in matches if match.files and match.groups}
+    listed = {row.values["group"] for row in table.readings[0] if row.said} | scanned
+    labels, rows, files = label_groups(listed, scanned, settings, table.header), [], {}
+    for match in matches:
+        person, groups = match.row.values["participant_id"], match.groups
+        sides = {labels.get(group) for group in groups}
         findings.exclusions |= {
-            findings.name(file.path): f"a later visit or run of {person}" for file in later
+            file.name: f"a later visit or run of {person}" for file in match.later
         }
-        if later or len(visits) > 1:
-            revisited.append(person)
-        with findings.about(path):
-            row = row_of_scan(visits, files[person][0].visit)
-            rows.append(row.to_dict() | {"participant_id": person})
-    if revisited:
-        findings.note(f"Used the first of several visits or rows for {some(revisited, 20)}.")
-    people = pd.DataFrame(rows, columns=[column for column in STANDARD if column in table])
-    with findings.about(path):
-        listed, scanned = set(table["group"].dropna()), set(people["group"].dropna())
-        people["label"] = people["group"].map(label_groups(listed, scanned, settings))
-        for person, group in people.loc[people["label"].isna(), ["participant_id", "group"]].values:
-            reason = "has no group" if pd.isna(group) else f"the group {group} is not compared"
+        if not match.files:
+            findings.exclusions[person] = NO_SCAN
+            findings.note("No scan was found for", person)
+        elif sides <= {None}:
+            findings.exclusions[person] = (
+                f"the group {groups[0]} is not compared" if groups else "has no group"
+            )
+        elif reason := too_much_motion(match.row.values.get("mean_fd"), settings.max_fd):
             findings.exclusions[person] = reason
-            del files[person]
-        people = people.dropna(subset="label")
-    return people, files
-
-
-def _copies(scans: Mapping[str, np.ndarray]) -> list[tuple[str, str]]:
-    """Pairs of people with one scan, even if it was rescaled, rounded or saved another way."""
-    fingerprints = {}
-    for person, scan in scans.items():
-        if flat_regions(scan).mean() <= 0.5:
-            first, second = np.triu_indices(scan.shape[1], 1)
-            edges = np.linspace(0, len(first) - 1, FINGERPRINT_EDGES, dtype=int)
-            fingerprints[person] = pearson(scan)[first[edges], second[edges]]
-    if not fingerprints:
-        return []
-    people, tree = list(fingerprints), KDTree(list(fingerprints.values()))
-    copies = tree.query_ball_tree(tree, FINGERPRINT_TOLERANCE, p=np.inf)
-    return [(people[min(same)], people[one]) for one, same in enumerate(copies) if min(same) < one]
+        elif match.doubt:
+            findings.stop(match.doubt, " and ".join(file.name for file in match.files[:3]))
+        elif len(sides) > 1:
+            findings.stop(DISAGREE, f"{person} ({' or '.join(groups)})")
+        else:
+            if OTHER_TIME in match.reason:
+                findings.note(OTHER_TIME, person)
+            files[person] = match.files[0]
+            rows.append(match.row.values | {"group": groups[0], "label": labels[groups[0]]})
+    people = pd.DataFrame(rows, columns=[*matches[0].row.values, "label"])
+    return people.infer_objects(), files
 
 
 def _cohort(
     people: pd.DataFrame,
-    scans: Mapping[str, np.ndarray],
+    scans: list,
     atlas: Atlas,
     tr: float | None,
+    settings: Settings,
     findings: Findings,
 ) -> Cohort:
-    people = people[people["participant_id"].isin(scans)].reset_index(drop=True)
+    labels = people.pop("label").to_numpy(int)
+    people = people.dropna(axis="columns", how="all") if scans else people
+    covariates = tuple(column for column in people if column not in STANDARD)
     cohort = Cohort(
         "your cohort",
-        [scans[person] for person in people["participant_id"]],
-        people["label"].to_numpy(int),
-        people.drop(columns="label").dropna(axis="columns", how="all") if scans else people,
+        scans,
+        labels,
+        people,
         atlas,
         tr=tr,
         exclusions=findings.exclusions,
+        covariates=covariates,
     )
-    cohort = cohort.without_unusable_scans() if scans else cohort
+    cohort = cohort.without_unusable_scans(settings.max_fd) if scans else cohort
     if len(set(cohort.labels)) < 2:
         reasons = some(sorted(set(cohort.exclusions.values())))
         raise InputError(f"No patients or no controls are left ({reasons}). Add usable scans.")

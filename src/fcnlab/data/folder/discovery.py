@@ -1,20 +1,22 @@
-"""Which of a folder's files are scans, and which one stands for each person."""
+"""The files of a folder that may be each person's scan, judged by their names."""
 
 import os
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 from fcnlab.data.files import IMAGE_SUFFIXES, MAX_FILES, refuse_beyond, some, split_name
 from fcnlab.data.folder.findings import Findings
-from fcnlab.data.folder.identity import Key, Visit, owners, pattern_of, visit_of
+from fcnlab.data.folder.names import Key, owners, pattern_of
 from fcnlab.data.folder.settings import Settings
-from fcnlab.errors import InputError
+from fcnlab.data.folder.visits import Visit, visit_of
 
 #: Where one scan is saved in several of these, the earliest is used.
-ARRAY_SUFFIXES = (".npy", ".mat", ".1d", ".txt", ".tsv", ".csv", ".xlsx")
+SUFFIXES = (".npy", ".npz", ".mat", ".1d", ".txt", ".tsv", ".csv", ".xlsx", *IMAGE_SUFFIXES)
 OTHER_FOLDERS = re.compile(
     r"\..*|__macosx|anat|dwi|fmap|figures|logs?|sourcedata|freesurfer|masks|realignparameter|t1img.*"
 )
@@ -22,99 +24,110 @@ OTHER_FILES = re.compile(
     r"^(\.|~\$|rp_|fd_|headmotion|roi_(orderkey|centerofmass)_|nodalindex$|participants$|readme)"
     r"|confounds|partial|stat-(coverage|reho|alff)|_(motion|outliers|design|qc|coverage|reho|alff"
     r"|events|scans|sessions|xfm|mask|dseg|probseg|boldref|t1w|t2w|mixing|components|regressors)$"
-    r"|\.[dp](tseries|conn|scalar|label)$"
 )
+UNREAD = {
+    r"\.[dp](tseries|conn|scalar|label)\.nii$": "CIFTI",
+    r"\.gii$": "GIFTI",
+    r"\.(pkl|pickle|pt|joblib)$": "pickle",
+    r"(^|/)conn_[^/]*\.mat$": "CONN project",
+    r"\.(dcm|ima)$": "DICOM",
+}
+STATE_THE_FILE = (
+    " Give each such person's path in a column file of the table, which this writes:"
+    "\n    fcnlab check FOLDER --list list.csv"
+)
+COUNTED = "These files are numbered in turn, as CONN does, so a number may not be an id."
+ALONE = "Only a short number ties these files to a person, and the others are named otherwise."
+TWO_IDS = "These names fit more than one id."
 
 
 @dataclass(frozen=True)
 class ScanFile:
-    """A file that names one person."""
+    """A file that may be one person's scan, or their place in a stack."""
 
     path: Path
-    #: Its path within the folder, in lower case, with ``@`` for the id and no extension.
+    #: Its path from the folder.
+    name: str
+    #: The same in lower case, with ``@`` for the id and no extension.
     pattern: str
+    #: Why its name does not prove whose it is.
+    doubt: str = ""
+    place: int | None = None
+
+    @cached_property
+    def suffix(self) -> str:
+        return split_name(self.path)[1]
 
     @property
     def is_image(self) -> bool:
-        return split_name(self.path)[1] in IMAGE_SUFFIXES
+        return self.suffix in IMAGE_SUFFIXES
 
-    @property
+    @cached_property
     def visit(self) -> Visit:
         return visit_of(self.pattern)
 
     @property
-    def scale(self) -> str | None:
-        """``r`` or ``z``, where the name says what a matrix holds."""
-        if re.search(r"fisher|matrixz|(^|[/_-])z_?@|@[_-]z$", self.pattern):
-            return "z"
-        pearson = r"roicorrelation|pearson|matrixr|(^|/)r_?@|@[_-]r$"
-        return "r" if re.search(pearson, self.pattern) else None
+    def kind(self) -> str:
+        """Its name without the person and the visit."""
+        return self.visit.rest
 
     @property
-    def rank(self) -> tuple[bool, ...]:
-        """Lowest for a resting scan, as signals, preprocessed and in MNI space."""
-        return (
-            "task-" in self.pattern and "task-rest" not in self.pattern,
-            not re.search(r"roisignals_@|gretnatimecourse", self.pattern),
-            not re.search(r"roicorrelation_|gretnasfcmatrix", self.pattern),
-            self.scale == "z" and not self.is_image,
-            self.scale == "r" and not self.is_image,
-            "relmat" in self.pattern or "conmat" in self.pattern,
-            self.is_image and "space-mni" not in self.pattern,
-            self.is_image and "desc-preproc" not in self.pattern,
-        )
+    def shape(self) -> str:
+        """Its name with every number masked."""
+        return re.sub(r"\d+", "#", self.name)
 
 
-def find_scans(
-    people: Collection[Key], settings: Settings, findings: Findings
+def find_files(
+    folder: Path, ids: dict[Key, str], taken: set[Path], settings: Settings, findings: Findings
+) -> tuple[dict[Key, list[ScanFile]], str]:
+    """The files that name each person, apart from those ``taken``; and the others, in words."""
+    named, strays, unread = [], [], Counter[str]()
+    for path in _walk(folder):
+        relative, (stem, suffix) = path.relative_to(folder), split_name(path)
+        name = relative.as_posix()
+        kinds = [kind for ending, kind in UNREAD.items() if re.search(ending, name.lower())]
+        if path in taken or OTHER_FILES.search(stem.lower()) or suffix == ".toml":
+            continue
+        if kinds or suffix not in SUFFIXES:
+            unread[[*kinds, suffix][0]] += 1
+        elif fnmatchcase(name.lower(), (settings.files or "*").lower()):
+            texts = owners(relative, ids)
+            strays += [] if texts else [ScanFile(path, name, "")]
+            for key, text in texts.items():
+                doubt = TWO_IDS if len(texts) > 1 else ""
+                named.append((key, text, ScanFile(path, name, pattern_of(relative, text), doubt)))
+    if strays and named:
+        findings.note("Skipped files that match no id", *(file.name for file in strays))
+    others = [some(file.name for file in strays), *(f"{n} {kind}" for kind, n in unread.items())]
+    return _with_doubts(named, strays, ids), some(filter(None, others), 9)
+
+
+def _with_doubts(
+    named: list[tuple[Key, str, ScanFile]], strays: list[ScanFile], ids: dict[Key, str]
 ) -> dict[Key, list[ScanFile]]:
-    """Each person's candidate files: images, or else signals and matrices."""
-    arrays: dict[Key, list[ScanFile]] = {}
-    images: dict[Key, list[ScanFile]] = {}
-    strays: dict[bool, list[str]] = {False: [], True: []}
-    for path in _candidates(findings.folder, settings):
-        relative = path.relative_to(findings.folder)
-        is_image = split_name(path)[1] in IMAGE_SUFFIXES
-        named = owners(relative, people)
-        if len(named) > 1:
-            problem = f"The name fits the ids {some(named.values())}. Leave one id in it."
-            findings.stop(problem, path)
-        elif not named:
-            strays[is_image].append(relative.as_posix())
-        else:
-            [(person, text)] = named.items()
-            file = ScanFile(path, pattern_of(relative, text))
-            (images if is_image else arrays).setdefault(person, []).append(file)
-    use_images = len(images) > 2 * len(arrays)
-    if not images and not arrays:
-        seen = some(strays[False] + strays[True]) or "no file of a kind that can be read"
-        raise InputError(
-            f"No scan has a participant's id in its name; found {seen}. Name each file, or its "
-            f"folder, after the person, save it as {', '.join(ARRAY_SUFFIXES + IMAGE_SUFFIXES)}, "
-            "and check any files pattern in cohort.toml."
-        )
-    if images and arrays:
-        used = "the images" if use_images else "signals or matrices, not the images"
-        findings.note(f"Used {used}; set files in cohort.toml to choose otherwise.")
-    if unmatched := strays[use_images]:
-        findings.note(f"Skipped files that match no id in the table: {some(unmatched, 20)}.")
-    return images if use_images else arrays
+    """A short number in a name is an id only where the other files bear that out."""
+    owned = {(key, file.kind) for key, _, file in named}
+    people_with = Counter(kind for _, kind in owned)
+    few = min(5, max(people_with.values(), default=0) / 2)
+    complete = len({key for key, _ in owned}) == len(ids)
+    unowned, files_of = Counter(f.shape for f in strays), Counter(f.shape for *_, f in named)
+    found: dict[Key, list[ScanFile]] = {}
+    for key, text, file in named:
+        short = re.fullmatch(r"0+\d{3}", "".join(key))
+        respelled = text.casefold() != ids[key].casefold() and not text.lower().startswith("sub-")
+        extra = unowned[file.shape]
+        one_each = extra and extra + files_of[file.shape] == len(ids)
+        from_conn = "roi_@_condition" in file.pattern
+        if (from_conn and (extra or not complete)) or (short and respelled and one_each):
+            file = replace(file, doubt=COUNTED)
+        elif short and text.isdecimal() and people_with[file.kind] < few:
+            file = replace(file, doubt=ALONE)
+        found.setdefault(key, []).append(file)
+    return found
 
 
-def first_visit(files: list[ScanFile]) -> tuple[list[ScanFile], list[ScanFile]]:
-    """The best files of a person's first visit, and those of their later visits."""
-    best = min(file.rank for file in files)
-    files = [file for file in files if file.rank == best]
-    first = min(file.visit for file in files)
-    order = ARRAY_SUFFIXES + IMAGE_SUFFIXES
-    files.sort(key=lambda file: order.index(split_name(file.path)[1]))
-    later = {file.pattern: file for file in files if file.visit != first}
-    return [file for file in files if file.visit == first], list(later.values())
-
-
-def _candidates(folder: Path, settings: Settings) -> list[Path]:
-    atlas = split_name(Path(settings.atlas))[0] if isinstance(settings.atlas, str) else None
-    paths, visited, count = [], set(), 0
+def _walk(folder: Path) -> Iterator[Path]:
+    visited, count = set(), 0
     for parent, folders, names in os.walk(folder, followlinks=True):
         count += len(names) + 1
         refuse_beyond(MAX_FILES, count, "files")
@@ -123,14 +136,4 @@ def _candidates(folder: Path, settings: Settings) -> list[Path]:
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not OTHER_FOLDERS.fullmatch(name.lower()))
-        for path in (Path(parent, name) for name in sorted(names)):
-            stem, suffix = split_name(path)
-            relative = path.relative_to(folder).as_posix().lower()
-            if (
-                suffix in ARRAY_SUFFIXES + IMAGE_SUFFIXES
-                and stem != atlas
-                and not OTHER_FILES.search(stem.lower())
-                and fnmatchcase(relative, (settings.files or "*").lower())
-            ):
-                paths.append(path)
-    return paths
+        yield from (Path(parent, name) for name in sorted(names))

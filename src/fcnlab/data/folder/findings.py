@@ -3,48 +3,41 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from fcnlab.data.files import some
+from fcnlab.data.files import WHERE, some
 from fcnlab.errors import InputError
-
-FILES_SHOWN = 20
 
 
 @dataclass
 class Findings:
-    """Problems that stop a run, notes that do not, and who was left out."""
+    """Problems that stop a run and notes that do not, each with its places; who was left out."""
 
-    folder: Path
     problems: dict[str, list[str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    noted: dict[str, list[str]] = field(default_factory=dict)
     exclusions: dict[str, str] = field(default_factory=dict)
 
     @property
     def errors(self) -> list[str]:
-        """Each problem once, after the files that have it."""
-        return [
-            f"{some(files, FILES_SHOWN)}: {problem}" if files else problem
-            for problem, files in self.problems.items()
-        ]
+        """Each problem once, and then a few of the files that have it."""
+        return [f"{why}{WHERE}{some(at)}" if at else why for why, at in self.problems.items()]
 
-    def name(self, path: Path) -> str:
-        """A file's path within the folder."""
-        return path.relative_to(self.folder).as_posix()
+    @property
+    def notes(self) -> list[str]:
+        return [f"{note}: {some(at, 20)}." if at else note for note, at in self.noted.items()]
 
-    def stop(self, problem: str, *paths: Path) -> None:
-        """Record a problem that stops the run."""
-        self.problems.setdefault(problem, []).extend(map(self.name, paths))
+    def stop(self, problem: str, *places: str) -> None:
+        """Record a problem that stops the run. A place that it names itself comes first."""
+        problem, *named = problem.split(WHERE)
+        self.problems.setdefault(problem, []).extend(named or places)
 
-    def note(self, note: str) -> None:
-        """Record an assumption or an oddity, once."""
-        if note not in self.notes:
-            self.notes.append(note)
+    def note(self, note: str, *places: str) -> None:
+        """Record an assumption or an oddity."""
+        self.noted.setdefault(note, []).extend(places)
 
     @contextmanager
-    def about(self, *paths: Path) -> Iterator[None]:
+    def about(self, *places: str) -> Iterator[None]:
         """Record an ``InputError`` against these files, and carry on."""
         try:
             yield
         except InputError as error:
-            self.stop(str(error), *paths)
+            self.stop(str(error), *places)

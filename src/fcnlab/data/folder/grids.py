@@ -3,18 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from fcnlab.data.files import MAX_TIME_POINTS, reading, refuse_beyond, some
-from fcnlab.data.tables import MISSING, Rows, number, read_lines, read_sheets, split_lines
+from fcnlab.data.files import MAX_FILE_BYTES, MAX_TIME_POINTS, cure, reading, refuse_beyond, some
+from fcnlab.data.tables import HEADER_WITHIN, Rows, number, read_cells
 from fcnlab.errors import InputError
 
-SAMPLED_LINES = 200
 #: A spreadsheet's #N/A or #DIV/0! is a cell.
 COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
+DECIMAL = re.compile(r"[-+]?\d*[.,]\d")
+REGION_LABELS = re.compile(r"label|name|roi|region|node", re.I)
 
 
 class Grid(NamedTuple):
@@ -28,66 +31,63 @@ class Grid(NamedTuple):
         return Grid(self.values.T, self.rows, self.columns)
 
 
-def read_grid(path: Path) -> Grid:
-    """Read a ``.npy``, ``.mat``, ``.xlsx`` or text file."""
-    match path.suffix.lower():
-        case ".npy":
-            with reading(path, "a plain NumPy array"):
-                grid = _from_array(np.lib.format.open_memmap(path, mode="r"))
-        case ".mat":
-            grid = _from_array(_matlab_array(path))
-        case ".xlsx":
-            sheets = [sheet for sheet in read_sheets(path) if sheet]
-            if len(sheets) != 1:
-                raise InputError(f"The workbook has {len(sheets)} filled sheets. Keep one.")
-            grid = _from_cells(sheets[0])
-        case _:
-            lines = read_lines(path)
-            refuse_beyond(MAX_TIME_POINTS, len(lines) - SAMPLED_LINES, "time points")
-            grid = _from_cells(split_lines(lines, _separator(lines)))
-    refuse_beyond(MAX_TIME_POINTS, max(grid.values.shape), "time points")
-    return grid
+def read_grid(path: Path, variable: str | None) -> Grid:
+    """Read an array file, a workbook or text."""
+    if path.suffix.lower() in (".npy", ".npz", ".mat"):
+        return grid_of(*read_arrays(path, variable))
+    readings = read_cells(path, MAX_TIME_POINTS + HEADER_WITHIN)
+    rows = next(readings, {})
+    if path.suffix.lower() == ".xlsx" and next(readings, None):
+        raise InputError("The workbook has several filled sheets. Keep one.")
+    return _from_cells(rows)
 
 
-def _from_array(array: np.ndarray) -> Grid:
-    array = array.squeeze()
-    if array.ndim != 2 or array.dtype.kind not in "fiu" or not array.size:
-        raise InputError(
-            f"This holds {array.dtype} values of shape {array.shape}. Save one 2D array of real "
-            "numbers per person."
+def read_arrays(
+    path: Path, variable: str | None, limit: int = MAX_FILE_BYTES
+) -> tuple[Any, dict[str, list[str]]]:
+    """The named or only array of a ``.npy``, ``.npz`` or ``.mat``, and its lists of labels."""
+    suffix = path.suffix.lower()
+    with reading(path, "a MATLAB file" if suffix == ".mat" else "plain NumPy arrays", limit):
+        if suffix == ".npy":
+            return np.lib.format.open_memmap(path, mode="r"), {}
+        variables = (
+            import_module("pymatreader").read_mat(path) if suffix == ".mat" else dict(np.load(path))
         )
-    return Grid(np.array(array, dtype=float))
-
-
-def _matlab_array(path: Path) -> np.ndarray:
-    from pymatreader import read_mat
-
-    with reading(path, "a MATLAB file"):
-        variables = read_mat(path)
     for name, value in list(variables.items()):
         if isinstance(value, dict):
             variables |= {f"{name}.{field}": item for field, item in value.items()}
-    arrays = {
-        name: value
-        for name, value in variables.items()
-        if isinstance(value, np.ndarray) and value.squeeze().ndim > 1
-    }
-    if "ROISignals" in arrays:
-        return arrays["ROISignals"]
-    if len(arrays) != 1:
-        found = f"the matrices {some(arrays)}" if arrays else "no matrix"
-        raise InputError(f"This holds {found}. Save one matrix, or name the signals ROISignals.")
-    return arrays.popitem()[1]
+    arrays, lists = {}, {}
+    for name, value in variables.items():
+        items = value if isinstance(value, list) else np.atleast_1d(np.squeeze(value))
+        if len(items) > 1 and np.size(items[0]) > 1:
+            arrays[name] = value
+        elif len(items) > 1:
+            lists[name] = [str(item).strip().removesuffix(".0") for item in items]
+    variable = variable or ("ROISignals" if "ROISignals" in arrays else some(arrays))
+    if variable not in arrays:
+        found = f"the arrays {some(arrays, 12)}" if arrays else "no array of numbers"
+        raise InputError(f"This holds {found}. Name the one to read." + cure('variable = "NAME"'))
+    return arrays[variable], lists
 
 
-def _separator(lines: Sequence[str]) -> str:
-    """The separator of most lines. A comma is a decimal mark wherever another one is in use."""
-    sample = [line.strip() for line in lines if line.strip()][-SAMPLED_LINES:]
-    patterns = {"\t": r"\t", ";": r";", "|": r"\|", " ": r"\d +[-+−.\d]", ",": r","}
-    for separator, pattern in patterns.items():
-        if sum(bool(re.search(pattern, line)) for line in sample) > len(sample) / 2:
-            return separator
-    return " "
+def grid_of(array: Any, lists: dict[str, list[str]]) -> Grid:
+    """One person's array, labelled by its own columns or by a list of regions that fits."""
+    if isinstance(array, pd.DataFrame):
+        return grid_of(array.to_numpy(), {})._replace(columns=list(map(str, array.columns)))
+    values = np.squeeze(np.array(array, dtype=object) if isinstance(array, list) else array)
+    if values.ndim != 2 or values.dtype.kind not in "fiub" or not values.size:
+        raise InputError(
+            f"This holds {values.dtype} values of shape {values.shape}, not one person's 2D array "
+            "of real numbers. If it holds everyone, say so." + cure('stack = "PATH"')
+        )
+    refuse_beyond(MAX_TIME_POINTS, max(values.shape), "time points")
+    named = [
+        labels
+        for name, labels in lists.items()
+        if REGION_LABELS.search(name) and len(set(labels)) == len(labels)
+    ]
+    rows, columns = (next((x for x in named if len(x) == size), None) for size in values.shape)
+    return Grid(np.array(values, dtype=float), columns, rows)
 
 
 def _from_cells(rows: Rows) -> Grid:
@@ -96,7 +96,7 @@ def _from_cells(rows: Rows) -> Grid:
     index = None
     while len(cells[0]) > 2:
         first = [row[0] for row in cells]
-        texts = sum(number(cell) is None for cell in first)
+        texts = sum(number(cell) is None and not DECIMAL.match(cell) for cell in first)
         if texts == len(first):
             index = first
         elif any(first):
@@ -115,7 +115,10 @@ def _from_cells(rows: Rows) -> Grid:
 
 def _header_and_body(rows: Rows) -> tuple[list[str] | None, Rows]:
     """Set titles and comments aside, and require rows of one length."""
-    filled = {line: _trimmed(row) for line, row in rows.items() if any(row)}
+    filled = {
+        line: row[: max(np.flatnonzero(row)) + 1] if not row[-1] else row
+        for line, row in rows.items()
+    }
     if not filled:
         raise InputError("The file is empty. Export it again.")
     width = Counter(map(len, filled.values())).most_common(1)[0][0]
@@ -135,9 +138,6 @@ def _header_and_body(rows: Rows) -> tuple[list[str] | None, Rows]:
     (line, first), second = list(body.items())[:2]
     if _counts(first[1:], second[1][1:]):
         header = body.pop(line)
-    for line in range(min(body), max(body)):
-        if line in rows and line not in filled and len(rows[line]) >= width:
-            raise InputError(f"Line {line} has only empty cells. Fill or delete it.")
     if header and len(header) == width + 1 and all(len(rows[line]) > width for line in body):
         width += 1
     for line, row in body.items():
@@ -154,13 +154,6 @@ def _header_and_body(rows: Rows) -> tuple[list[str] | None, Rows]:
         )
     header = header and [""] * (width - len(header)) + header
     return header, {line: rows[line][:width] for line in body}
-
-
-def _trimmed(row: list[str]) -> list[str]:
-    end = len(row)
-    while not row[end - 1]:
-        end -= 1
-    return row[:end]
 
 
 def _is_data(cells: Sequence[str]) -> bool:
@@ -191,7 +184,7 @@ def _numbers(cells: list[list[str]], lines: list[int]) -> np.ndarray:
                 f"Line {line} has {row[parsed.index(None)][:30]!r} where a number belongs. "
                 "Correct the cell, or remove the line if it is not data."
             )
-    text = "".join(cell for row in cells for cell in row if cell not in MISSING)
+    text = "".join(cell for row in cells for cell in row if len(cell) > 1)
     if "," in text and "." in text:
         raise InputError("Numbers use both commas and points. Remove any thousands separators.")
     return np.array(values, dtype=float)

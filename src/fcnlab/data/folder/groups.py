@@ -1,9 +1,10 @@
-"""Which groups are the patients and which the controls."""
+"""Which names of groups agree, and which groups are the patients and the controls."""
 
+import json
 import re
 from collections.abc import Collection
 
-from fcnlab.data.files import some
+from fcnlab.data.files import cure, some
 from fcnlab.data.folder.settings import Settings
 from fcnlab.errors import InputError
 
@@ -11,55 +12,63 @@ CONTROL_NAMES = frozenset({
     "cn", "nc", "hc", "cu", "td", "ctl", "ctrl", "control", "controls", "healthy", "normal",
     "healthycontrol", "healthycontrols", "normalcontrol", "normalcontrols", "cognitivelynormal",
 })  # fmt: skip
+#: The stages of decline, by each name that says no more than the stage.
+STAGES = dict.fromkeys((*CONTROL_NAMES, "nl"), "CN") | {"mci": "MCI", "ad": "AD", "dementia": "AD"}
+
+
+def stage(group: str) -> str:
+    """CN, MCI or AD, for their other and finer names; any other name in lower case."""
+    name = group.casefold().rpartition(" to ")[2]
+    if "mci" in name or name == "smc":
+        return "CN" if name == "smc" else "MCI"
+    return STAGES.get(_bare(name)) or STAGES.get(re.split(r"[\W_]", name)[0], name)
+
+
+def agree(one: str, other: str) -> bool:
+    """Whether two names are the same, or one is a finer name of the other, as EMCI is of MCI."""
+    names = {_bare(name.casefold().rpartition(" to ")[2]) for name in (one, other)}
+    return stage(one) == stage(other) and (len(names) == 1 or not names.isdisjoint(STAGES))
 
 
 def label_groups(
-    listed: Collection[str], scanned: Collection[str], settings: Settings
+    listed: Collection[str], scanned: Collection[str], settings: Settings, header: str
 ) -> dict[str, int]:
     """0 for each control group and 1 for each patient group; other groups are left out.
 
-    Parameters
-    ----------
-    listed : collection of str
-        The groups in the participants table.
-    scanned : collection of str
-        Those in which somebody has a scan.
+    ``listed`` are the table's groups, ``scanned`` those in which somebody has a scan, and
+    ``header`` its columns, for a refusal.
     """
-    patients, controls = _spelled(settings.patients, listed), _spelled(settings.controls, listed)
+    other_column = f" If another column has the groups ({header}), name it." + cure(
+        'columns = { group = "HEADING" }'
+    )
+    spellings = {group.casefold(): group for group in listed}
+    stated = [[name.strip() for name in names] for names in (settings.patients, settings.controls)]
+    if unknown := [name for names in stated for name in names if name.casefold() not in spellings]:
+        raise InputError(
+            f"Nobody is in the group {some(unknown)}; the groups are {some(sorted(listed), 12)}. "
+            f"Correct patients or controls.{other_column}"
+        )
+    patients, controls = ({spellings[name.casefold()] for name in names} for names in stated)
     if both := patients & controls:
         raise InputError(f"{some(sorted(both))} is among both patients and controls. Choose one.")
-    if not scanned:
-        raise InputError("Nobody with a scan has a group. Fill in the column.")
     if len(scanned) < 2:
-        raise InputError(
-            f"Everyone with a scan is in the group {some(scanned)}. Add scans of a second group."
-        )
-    usual = {group for group in scanned if _is_usual_for_controls(group)} - patients
-    controls = controls or usual
+        cause = f"Everyone with a scan is in the group {some(scanned)}."
+        raise InputError((cause if scanned else "Nobody with a scan has a group.") + other_column)
+    controls = controls or {g for g in scanned if _bare(g.casefold()) in CONTROL_NAMES} - patients
     rest = set(scanned) - patients - controls
     if len(rest) == 1 and bool(patients) != bool(controls):
         patients, controls = patients or rest, controls or rest
     if not patients or not controls:
-        control = min(controls or set(scanned) - patients or scanned)
-        patient = max(patients or set(scanned) - {control})
+        sides = {"patients": patients, "controls": controls}
         raise InputError(
             f"The groups are {some(sorted(scanned), 12)}, and it is not clear which to compare. "
-            f'Name them in cohort.toml, in the same folder: for example patients = ["{patient}"] '
-            f'and, on the next line, controls = ["{control}"]. A list may pool '
-            "several groups."
+            "Name them; a list may pool several."
+            + cure(
+                *(f"{side} = {json.dumps(sorted(of) or ['GROUP'])}" for side, of in sides.items())
+            )
         )
     return dict.fromkeys(controls, 0) | dict.fromkeys(patients, 1)
 
 
-def _is_usual_for_controls(group: str) -> bool:
-    return re.sub(r"[ _.]", "", group.casefold()) in CONTROL_NAMES
-
-
-def _spelled(names: Collection[str], listed: Collection[str]) -> set[str]:
-    spellings = {group.casefold(): group for group in listed}
-    if unknown := [name for name in names if name.strip().casefold() not in spellings]:
-        raise InputError(
-            f"Nobody is in the group {some(unknown)}; the groups are {some(sorted(listed), 12)}. "
-            "Correct patients or controls in cohort.toml."
-        )
-    return {spellings[name.strip().casefold()] for name in names}
+def _bare(name: str) -> str:
+    return re.sub(r"[ _.]", "", name)

@@ -8,57 +8,87 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, InstanceOf, ValidationError
 
 from fcnlab.data.atlas import AAL_SIZES, Atlas
+from fcnlab.data.cohort import STANDARD
 from fcnlab.data.files import reading, user_path
 from fcnlab.data.folder.findings import Findings
 from fcnlab.data.images import PRESETS, TR_RANGE
 from fcnlab.errors import InputError
 
+COLUMNS = (*STANDARD, "file", "visit", "date", "image")
+
+
 Text = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)
 ]
-Groups = Annotated[
+Names = Annotated[
     tuple[Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int) else v)], ...],
-    Field(min_length=1, description='group names, such as ["A", "B"]'),
+    Field(min_length=1, description='names, such as ["A", "B"]'),
     BeforeValidator(lambda names: names if isinstance(names, list | tuple | set) else [names]),
 ]
-PresetName = Annotated[
+Preset = Annotated[
     str, Field(pattern=f"(?i)^({'|'.join(PRESETS)}|none)$"), AfterValidator(str.lower)
 ]
-Seconds = Annotated[float, Field(strict=True, ge=TR_RANGE[0], le=TR_RANGE[1])]
+Spans = Annotated[str, Field(pattern=r"^( *[1-9]\d{0,4} *(- *[1-9]\d{0,4} *)?(,|$))+$")]
+Column = Annotated[str, Field(pattern=f"^({'|'.join(COLUMNS)})$")]
 
 
 class Settings(BaseModel, frozen=True):
     """The keys of ``cohort.toml``, which ``load_cohort`` describes."""
 
-    patients: Groups = ()
-    controls: Groups = ()
-    atlas: Text | InstanceOf[Atlas] | None = Field(None, description="text in quotes")
-    tr: Seconds | None = Field(
-        None, description="{} to {:g} seconds, such as 3.0".format(*TR_RANGE)
-    )
-    preset: PresetName | None = Field(None, description=f"{', '.join(PRESETS)} or none")
+    patients: Names = ()
+    controls: Names = ()
+    covariates: Names = ()
+    max_fd: float | None = Field(None, gt=0, strict=True, description="millimetres, such as 0.2")
+    table: Text | None = None
+    columns: dict[Column, Text] = Field({}, description=f"headings for {', '.join(COLUMNS)}")
+    files: Text | None = None
+    stack: Text | None = None
+    variable: Text | None = None
+    atlas: Text | InstanceOf[Atlas] | None = None
+    regions: Spans | None = Field(None, description='places from 1, such as "1-90,95"')
+    regions_in: Literal["rows", "columns"] | None = Field(None, description='"rows" or "columns"')
     matrices: Literal["r", "z"] | None = Field(None, description='"r" (Pearson) or "z" (Fisher)')
-    files: Text | None = Field(None, description="text in quotes")
+    tr: float | None = Field(
+        None, ge=TR_RANGE[0], le=TR_RANGE[1], strict=True, description="seconds, such as 3.0"
+    )
+    preset: Preset | None = Field(None, description=f"{', '.join(PRESETS)} or none")
+
+    @property
+    def places(self) -> list[int]:
+        """The indices that ``regions`` stands for."""
+        spans = [span.split("-") for span in (self.regions or "").split(",") if span]
+        return [index for span in spans for index in range(int(span[0]) - 1, int(span[-1]))]
 
 
-def read_settings(folder: Path, keywords: Mapping[str, Any], findings: Findings) -> Settings:
+def read_settings(folder: Path | None, keywords: Mapping[str, Any], findings: Findings) -> Settings:
     """The file's valid settings, overridden by the keywords that are not None."""
-    stated: dict[str, tuple[Any, list[Path]]] = {}
-    for path in sorted(folder.iterdir()):
+    stated: dict[str, tuple[Any, list[str]]] = {}
+    for path in sorted(folder.iterdir()) if folder else []:
         if path.name.lower() in ("cohort.toml", "cohort.toml.txt"):
-            with findings.about(path):
-                stated |= {key.lower(): (value, [path]) for key, value in _parse(path).items()}
+            with findings.about(path.name):
+                stated |= {key.lower(): (value, [path.name]) for key, value in _parse(path).items()}
     stated |= {key: (value, []) for key, value in keywords.items() if value is not None}
     settings: dict[str, Any] = {}
     for key, (value, origin) in stated.items():
         with findings.about(*origin):
-            settings[key] = _validated(key, value)
+            settings[key] = validated(key, value)
     atlas = settings.get("atlas")
-    if isinstance(atlas, str) and atlas.lower() not in AAL_SIZES:
+    if folder and isinstance(atlas, str) and atlas.lower() not in AAL_SIZES:
         path = user_path(atlas)
         given_here = keywords.get("atlas") is not None and path.is_file()
         settings["atlas"] = str(path if given_here else folder / path)
     return Settings.model_construct(**settings)
+
+
+def validated(key: str, value: Any) -> Any:
+    """One key at a time, so that each problem is listed and the valid keys still apply."""
+    if key not in (keys := Settings.model_fields):
+        raise InputError(f"There is no key {key!r}. The keys are {', '.join(keys)}.")
+    try:
+        return getattr(Settings.model_validate({key: value}), key)
+    except ValidationError:
+        expected = keys[key].description or "text in quotes"
+        raise InputError(f"{key} must be {expected}, not {value!r}.") from None
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -71,13 +101,3 @@ def _parse(path: Path) -> dict[str, Any]:
             f'This is not TOML ({error}). Write lines such as patients = ["EMCI", "LMCI"], with '
             "straight quotes and / in paths."
         ) from error
-
-
-def _validated(key: str, value: Any) -> Any:
-    """One key at a time, so that each problem is listed and the valid keys still apply."""
-    if key not in (keys := Settings.model_fields):
-        raise InputError(f"There is no key {key!r}. The keys are {', '.join(keys)}.")
-    try:
-        return getattr(Settings.model_validate({key: value}), key)
-    except ValidationError:
-        raise InputError(f"{key} must be {keys[key].description}, not {value!r}.") from None

@@ -1,9 +1,8 @@
-"""Whose scan a file is, and from which visit."""
+"""Whose scan a file's name says it is."""
 
 import re
 from collections.abc import Container
 from pathlib import Path
-from typing import NamedTuple
 
 from fcnlab.data.files import split_name
 
@@ -13,7 +12,6 @@ Key = tuple[str, ...]
 LONGEST_ID = 8
 ADNI_ID = re.compile(r"(?<!\d)(\d{3})[_-]?s[_-]?(\d{4,5})(?!\d)", re.I)
 PREFIXES = ("sub", "subj", "subject", "adni")
-WORD = re.compile(r"[^\W_]+")
 START, END = r"(?<![a-z0-9])", r"(?![a-z0-9])"
 VISIT_IN_ID = re.compile(r"[_\s-]+(ses-[a-z0-9]+|(ses|session|visit|run)[_-]?\d+)" + END, re.I)
 NOT_AN_ID = re.compile(
@@ -21,22 +19,6 @@ NOT_AN_ID = re.compile(
     r"|(aal|cc|schaefer)[_-]?\d+|\d{4}-\d\d-\d\d)" + END,
     re.I,
 )
-DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)-?([01]\d)-?([0-3]\d)(?!\d)")
-NUMBERED_VISIT = re.compile(
-    START + r"(ses-[a-z]*?|session|ses|visit|run|scan|time|tp|month|year|[imstvy])[_-]?(\d+)" + END
-)
-LETTERED_VISIT = re.compile(START + r"(?:ses|session|visit)[_-]([a-z])" + END)
-NAMED_VISITS = {
-    "sc": -2, "scmri": -2, "screening": -2, "bl": 0, "baseline": 0, "init": 0, "initial": 0,
-    "pre": 0, "test": 0, "post": 999, "retest": 999, "fu": 999, "followup": 999,
-}  # fmt: skip
-
-
-class Visit(NamedTuple):
-    """When a scan was made, as far as its name says. Earlier visits sort first."""
-
-    date: str
-    counts: tuple[int, ...]
 
 
 def tokens(text: str) -> Key:
@@ -84,28 +66,11 @@ def pattern_of(path: Path, id_text: str) -> str:
     return "/".join([*parts, re.sub(written, "@", split_name(path)[0], count=1)]).lower()
 
 
-def visit_of(text: str) -> Visit:
-    """Read dates, ADNI's visit codes and image numbers, sessions and runs from a name."""
-    text = text.lower()
-    date = DATE.search(text)
-    text = DATE.sub("", text)
-    counts = {
-        found.start(): int(found[2]) * (12 if found[1].removeprefix("ses-") in ("y", "year") else 1)
-        for found in NUMBERED_VISIT.finditer(text)
-    }
-    counts |= {found.start(): ord(found[1]) for found in LETTERED_VISIT.finditer(text)}
-    for word in WORD.finditer(text):
-        if word[0] in NAMED_VISITS:
-            counts[word.start()] = NAMED_VISITS[word[0]]
-    if bare := re.search(r"(?:^|@[_-])(\d+)$", text):
-        counts[bare.start()] = int(bare[1])
-    return Visit("".join(date.groups()) if date else "", tuple(counts[at] for at in sorted(counts)))
-
-
 def _named(stem: str, people: Container[Key]) -> dict[Key, str]:
     """Ids among whole words, so that 1 is not found in 10, nor in run-1."""
-    stem = NOT_AN_ID.sub(" ", VISIT_IN_ID.sub(" ", stem))
-    words = list(WORD.finditer(stem))
+    stem = VISIT_IN_ID.sub(" ", stem)
+    stem = NOT_AN_ID.sub(lambda found: found[0] if tokens(found[0]) in people else " ", stem)
+    words = list(re.finditer(r"[^\W_]+", stem))
     marked = next((word for word in words if re.match(r"sub(j|ject)?(\d|$)", word[0], re.I)), None)
     spans = {
         (first.start(), last.end()): key

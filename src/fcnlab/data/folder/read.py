@@ -1,0 +1,172 @@
+"""From the matched files to numbers: signals or correlations, in the atlas's order."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from fcnlab.data.atlas import Atlas, aal
+from fcnlab.data.files import cure
+from fcnlab.data.folder import layout
+from fcnlab.data.folder.discovery import ScanFile
+from fcnlab.data.folder.findings import Findings
+from fcnlab.data.folder.grids import Grid, grid_of, read_grid
+from fcnlab.data.folder.matrices import as_matrix, refuse_near_matrix, to_correlations
+from fcnlab.data.folder.settings import Settings
+from fcnlab.data.folder.sidecars import apply_order_key, interpolated
+from fcnlab.data.scans import pearson
+from fcnlab.errors import InputError
+from fcnlab.progress import progress
+
+MIN_TIME_POINTS = 10
+LARGEST_VALUE = 1e100
+OTHER_ATLAS = re.compile(
+    r"(?:(?<=seg-)|(?<=atlas-)|(?<=_rois_))(?![a-z0-9]*aal)[a-z0-9]+|(?<![a-z])(?:schaefer|craddock|dosenbach|gordon"
+    r"|glasser|brainnetome|desikan|destrieux|difumo|aicha|msdl|(?:harvard|yeo|power|shen|basc|cc|tian)_?\d)\d*"
+)
+SCALES = {
+    "z": r"fisher|matrixz|(^|[/_-])z_?@|@[_-]z$|resultsroi_",
+    "r": r"roicorrelation|pearson|matrixr|(^|/)r_?@|@[_-]r$",
+}
+
+
+class Scan(NamedTuple):
+    """One file's scan, and what was inferred on the way."""
+
+    values: np.ndarray
+    axis: int | None
+    is_named: bool
+    scale: str | None = None
+    censored: int = 0
+
+
+@dataclass
+class Reader:
+    """Reads each file once, whether for matching or for the cohort."""
+
+    atlas: Atlas | None
+    settings: Settings
+    stack: Sequence = ()
+    lists: dict[str, list[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # AAL90 is the start of AAL116, so it can be cut from files of the whole.
+        others = [self.atlas] if self.atlas and self.atlas.name != "aal90" else []
+        self.atlases = others or [aal("aal116"), aal("aal90")]
+        self.kept: dict[ScanFile, Scan] = {}
+
+    def peek(self, file: ScanFile) -> np.ndarray | None:
+        """A file's scan, or None if it holds none."""
+        try:
+            return None if file.is_image else self._scan(file).values
+        except InputError:
+            return None
+
+    def read(
+        self, files: Mapping[str, ScanFile], findings: Findings
+    ) -> tuple[dict[str, np.ndarray], Atlas]:
+        """The scans that can be read, by person, and their atlas: AAL where none is given."""
+        scans = {}
+        for person, file in progress(files.items(), "Reading scans"):
+            with findings.about(file.name):
+                scans[person] = self._scan(file)
+        by_rows = {scan.axis for scan in scans.values() if not scan.scale} - {None} == {0}
+        kinds = {}
+        for person, scan in scans.items():
+            if scan.axis is None and by_rows:
+                with findings.about(files[person].name):
+                    scans[person] = scan = self._interpret(files[person], 0)
+            if scan.censored:
+                findings.note("Dropped censored time points", f"{person} ({scan.censored})")
+            if scan.scale:
+                findings.note(f"Read matrices of {scan.scale}, as Pearson r; there are no signals.")
+            elif scan.axis != 1 and not scan.is_named and not self.settings.regions_in:
+                findings.note(
+                    f"Took the {'rows' if by_rows or scan.axis == 0 else 'columns'} as the regions."
+                )
+            kinds[person] = (
+                f"{'matrices' if scan.scale else 'signals'} of {scan.values.shape[1]} regions"
+            )
+        usual = max(kinds.values(), key=Counter(kinds.values()).__getitem__, default="")
+        for person in [person for person in scans if kinds[person] != usual]:
+            problem = (
+                f"Most files hold {usual}, but these {kinds[person]}. Supply one kind for all."
+            )
+            findings.stop(problem, files[person].name)
+            del scans[person]
+        atlas = self.atlas or self.atlases[" 90 " in usual]
+        unnamed = [scan.values for scan in scans.values() if not scan.is_named]
+        if unnamed and not self.atlas:
+            findings.note(f"{len(atlas)} unnamed columns taken as AAL, in its usual order.")
+            with findings.about():
+                layout.refuse_other_order(np.mean([pearson(s) for s in unnamed[:200]], axis=0))
+        return {person: scan.values for person, scan in scans.items()}, atlas
+
+    def _scan(self, file: ScanFile) -> Scan:
+        if file not in self.kept:
+            self.kept[file] = self._interpret(file, 1)
+        return self.kept[file]
+
+    def _interpret(self, file: ScanFile, usual_axis: int) -> Scan:
+        settings, regions = self.settings, self.settings.places
+        if file.place is None:
+            grid = read_grid(file.path, settings.variable)
+        else:
+            grid = grid_of(self.stack[file.place], self.lists)
+        grid = grid if regions else apply_order_key(grid, file.path, self.atlases)
+        if regions and max(regions) < min(grid.values.shape):
+            block = grid.values[np.ix_(regions, regions)]
+            grid = (
+                grid
+                if as_matrix(block) is None
+                else _cut(grid, regions)._replace(values=block, rows=None)
+            )
+        axis: int | None
+        if (matrix := as_matrix(grid.values)) is not None:
+            axis, grid = 1, Grid(matrix, grid.columns or grid.rows)
+        else:
+            refuse_near_matrix(grid.values)
+            axis = layout.region_axis(grid, self.atlases, settings)
+            grid = grid if (usual_axis if axis is None else axis) else grid.transposed()
+            grid = _cut(grid, regions) if regions else grid
+        is_named = layout.named_order(grid.columns, self.atlases) is not None
+        if not (is_named or self.atlas) and (other := OTHER_ATLAS.search(file.pattern)):
+            raise InputError(
+                f"Its name gives the atlas {other[0]}, not AAL." + cure(layout.ATLAS_LINE)
+            )
+        order = layout.region_order(grid.columns, grid.values.shape[1], self.atlases)
+        order = order[: len(self.atlas or order)]
+        # The place ABSENT is this last, empty one.
+        values = np.pad(grid.values, ((0, matrix is not None), (0, 1)))[:, order]
+        if matrix is not None:
+            named = next((s for s, sign in SCALES.items() if re.search(sign, file.pattern)), None)
+            correlations, scale = to_correlations(values[order], settings.matrices, named)
+            return Scan(correlations, axis, is_named, scale)
+        series = _checked(values[~interpolated(file.path, len(values))])
+        return Scan(series, axis, is_named, censored=len(values) - len(series))
+
+
+def _cut(grid: Grid, regions: Sequence[int]) -> Grid:
+    if max(regions) >= grid.values.shape[1] or len(set(regions)) < len(regions):
+        raise InputError(f"regions must name places up to {grid.values.shape[1]}, each once.")
+    labels = [grid.columns[region] for region in regions] if grid.columns else []
+    return Grid(grid.values[:, regions], None if layout.is_count(grid.columns) else labels)
+
+
+def _checked(series: np.ndarray) -> np.ndarray:
+    """A region without any value is flat, and a time point without any was censored."""
+    series = np.where(np.isnan(series).all(axis=0), 0, series)
+    empty = (np.isnan(series) | (series == 0)).all(axis=1)
+    kept = ~empty | empty.all()
+    if (wrong := ~(np.abs(series) < LARGEST_VALUE) & kept[:, None]).any():
+        time, region = np.argwhere(wrong)[0] + 1
+        raise InputError(
+            f"Time point {time} of region {region} is NaN, infinite or empty ({wrong.sum()} in "
+            "all). Extract it again."
+        )
+    if kept.sum() < MIN_TIME_POINTS:
+        raise InputError(f"It has {kept.sum()} time points, and {MIN_TIME_POINTS} are needed.")
+    return np.ascontiguousarray(series[kept])
