@@ -11,7 +11,7 @@ os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS
 
 import joblib
 
-from benchmarks import commands, coverage, graphs, networks, scaling
+from benchmarks import commands, coverage, findings, graphs, networks, scaling
 from fcnlab.cache import versions
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -41,6 +41,10 @@ SECTIONS = {
     "linear": coverage.linear_rows,
     "slow": coverage.slow_rows,
     "wolf": coverage.wolf_rows,
+    "adjust": findings.adjust_rows,
+    "transfer": findings.transfer_rows,
+    "explained": findings.explained_rows,
+    "differences": findings.differences_rows,
 }
 
 if __name__ == "__main__":

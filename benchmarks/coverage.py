@@ -47,6 +47,9 @@ FURTHER = {
     "`site`, 10 sites, 400 people": [Case("site", 0, 400, 0.5, sites=10)],
     "`site`, uneven balance": [Case("site", signal, 150, 0.4, uneven=True) for signal in (0, 1)],
     "One fit, scored on other sites": [Case("once", signal, 200, 0.5) for signal in (0, 1)],
+    "`--test`, on 30 or 100 people": [
+        Case("test", *each) for each in product((0, 1), (30, 100), (0.5, 0.15))
+    ],
 }
 SLOW = [Case("5x5", 0, 50, 0.5), Case("1x5", 1, 100, 0.15)]
 
@@ -94,8 +97,15 @@ def kernels(signal):
 def ridge_predictions(case, number, models, labels, sites):
     """Ridge regression in its dual form, which is fast enough for a million folds."""
     who, y, site = draw(case, number, labels, sites)
+    if case.cv == "test":  # Every cohort is scored by one model, fitted on other people.
+        trained, known, _ = draw(case._replace(people=150, share=0.5), 10**6, labels, sites)
+        free = np.setdiff1d(np.arange(len(labels)), trained)
+        who, y, site = draw(case, number, labels[free], np.asarray(sites)[free])
+        who, y = np.r_[trained, free[who]], np.r_[known, y]
     people = pd.DataFrame({"site": site})
-    if case.cv == "once":
+    if case.cv == "test":
+        splits = [Split(0, 0, np.arange(150), np.arange(150, len(who)))]
+    elif case.cv == "once":
         splits = [Split(0, 0, np.flatnonzero(site == 0), np.flatnonzero(site != 0))]
     elif case.cv == "site":  # Not bundled, and also where few patients are left to train on.
         folds = [site == each for each in np.unique(site)]
@@ -105,6 +115,8 @@ def ridge_predictions(case, number, models, labels, sites):
     tested = np.concatenate([split.test for split in splits])
     rows = pd.DataFrame([s[:2] for s in splits for _ in s.test], columns=["repeat", "fold"])
     rows = rows.assign(participant_id=tested, label=y[tested])
+    if case.cv == "test":
+        rows["study"] = "other"
     if case.cv in ("site", "once"):
         rows["site"] = site[tested]
     tables = []

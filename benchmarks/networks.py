@@ -4,6 +4,8 @@ import warnings
 
 import numpy as np
 import torch
+from nilearn.connectome import ConnectivityMeasure
+from scipy.stats import zscore
 
 from benchmarks import sklearn_peers as peers
 from benchmarks.timing import COMPARISON_HEAD, comparison, real_scans, timed
@@ -19,19 +21,22 @@ from fcnlab.networks.high_order import high_order_networks
 from fcnlab.networks.penalties import GroupL21
 
 LAMS = 2.0 ** -np.arange(7)
-ERROR = 5e-3
+#: ADMM, which solves the group penalty, stops at a tolerance; the lasso is exact.
+ERROR, LASSO_ERROR = 5e-3, 1e-4
 
 
-def accuracy(error):
-    return f"worst error {error:.1e}" + ("" if error < ERROR else ", **missed**")
+def accuracy(error, bound=ERROR):
+    return f"worst error {error:.1e}" + ("" if error < bound else ", **missed**")
 
 
-def sparse_path(series):
+def sparse_path(name, series):
     lams = 2.0 ** -np.arange(11)
-    ours, seconds = timed(lambda: SparseRepresentation(device="cpu").path(series, lams))
+    SparseRepresentation(device="cpu").path(series[:1], lams)  # Compiles.
+    ours, seconds = timed(lambda: SparseRepresentation(device="cpu").path(series, lams), 3)
     exact, theirs = timed(lambda: [peers.lars_networks(g, lams) for g in correlations(series)])
-    error = peers.worst_error(ours, np.stack(exact, axis=1))
-    return comparison("SR, 11 lambdas", seconds, "`lars_path_gram`", theirs, 20, accuracy(error))
+    error = accuracy(peers.worst_error(ours, np.stack(exact, axis=1)), LASSO_ERROR)
+    work = f"SR, 11 lambdas, {len(series)} {name}"
+    return comparison(work, seconds, "`lars_path_gram`", theirs, 25, error)
 
 
 def group_path(series, regions=range(3, 116, 15)):
@@ -82,7 +87,7 @@ def high_order(low, people=(0, 68)):
     error = peers.worst_error(np.concatenate([n.swapaxes(0, 1) for n in networks]), exact)
     peer = f"`lasso_path`, from {len(people)} people"
     return comparison(
-        "Embedding + SR, 49 settings", seconds, peer, theirs, 6, accuracy(error)
+        "Embedding + SR, 49 settings", seconds, peer, theirs, 6, accuracy(error, LASSO_ERROR)
     ), theirs
 
 
@@ -115,11 +120,26 @@ def nested(features, labels, fits=6):
     return comparison(work, seconds, peer, theirs, 100, agreement), seconds, theirs
 
 
+def tangent(series):
+    def ours():
+        return make_method("tangent").features.fit_transform(series)
+
+    measure = ConnectivityMeasure(kind="tangent", vectorize=True)
+    vectors, seconds = timed(ours)
+    theirs, slower = timed(lambda: measure.fit_transform([zscore(scan) for scan in series]))
+    agreement = f"largest difference {np.abs(vectors - theirs).max():.0e}"
+    return comparison("The tangent embedding", seconds, "nilearn", slower, 1, agreement)
+
+
 def rows():
     cohort = real_scans()
     warnings.simplefilter("ignore")
     yield COMPARISON_HEAD
-    yield sparse_path(cohort.series)
+    some, rng = cohort.series[:8], np.random.default_rng(0)
+    yield sparse_path("scans", some)
+    yield sparse_path("scans cut to 90 volumes", [scan[:90] for scan in some])
+    noisy = [scan + 0.5 * scan.std(axis=0) * rng.normal(size=scan.shape) for scan in some]
+    yield sparse_path("scans plus noise, of full rank", noisy)
     row, low, fista = group_path(cohort.series)
     yield row
     row, lasso = high_order(low)
@@ -132,5 +152,6 @@ def rows():
     yield row
     work = "Time series to Table 2's row, 49 settings"
     yield comparison(
-        work, estimating + classifying, "those three", fista + lasso + loop, 50, "as above"
+        work, estimating + classifying, "those three", fista + lasso + loop, 150, "as above"
     )
+    yield tangent(cohort.series)

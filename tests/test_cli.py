@@ -16,7 +16,7 @@ def study(tmp_path, toy_cohort):
     cohort, folder = toy_cohort(20, 90, effect=2), tmp_path / "study"
     folder.mkdir()
     for person, scan in zip(cohort.participants.participant_id, cohort.series, strict=True):
-        np.save(folder / f"sub-{person}.npy", scan)
+        np.save(folder / f"sub-{person}.npy", scan[:50])
     cohort.participants[["participant_id", "group"]].to_csv(
         folder / "participants.tsv", sep="\t", index=False
     )

@@ -10,8 +10,9 @@ import fcnlab
 
 LAYERS = [
     *("errors", "writing", "cache", "progress", "notices", "memory", "device", "data", "networks"),
-    *("classifiers", "gnn", "method", "parameters", "methods", "studies", "evaluation", "sweeps"),
-    *("biomarkers", "plotting", "report", "publishing", "notebook", "cli", "__main__", "__init__"),
+    *("classifiers", "gnn", "method", "adjusting", "parameters", "methods", "studies"),
+    *("evaluation", "sweeps", "biomarkers", "plotting", "report", "export"),
+    *("publishing", "notebook", "cli", "__main__", "__init__"),
 ]
 ROOT = Path(fcnlab.__file__).parent
 

@@ -105,7 +105,7 @@ def test_confounds_learns_from_the_table_alone(toy_cohort):
     method = make_method("confounds").fit(cohort.series, cohort.labels, table)
     assert (method.predict(cohort.series[::-1], table) == cohort.labels)[1:].all()
     with pytest.raises(InputError, match="nothing to read"):
-        method.fit(cohort.series, cohort.labels)
+        method.fit([scan[:50] for scan in cohort.series], cohort.labels)
 
 
 @pytest.mark.parametrize("name", ["ho-fcn-tops", "ridge", "hf-braingnn"])

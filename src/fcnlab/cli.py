@@ -58,13 +58,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     check.set_defaults(command=_check)
 
-    evaluate = commands.add_parser("evaluate", parents=[computing], help="cross-validate methods")
-    evaluate.add_argument("cohort", help=COHORT_HELP)
-    evaluate.add_argument(
-        "--method", action="append", required=True, help="a name or module:factory; repeatable"
-    )
-    evaluate.add_argument("--cv", default="5x5", help="RxK (default 5x5), loo or site")
-    evaluate.add_argument(
+    setting = argparse.ArgumentParser(add_help=False)
+    setting.add_argument(
         "--set",
         action="append",
         type=_assignment,
@@ -72,13 +67,36 @@ def _parser() -> argparse.ArgumentParser:
         metavar="KEY=VALUE",
         help="fix a parameter, such as lam1=0.25, in each method that has it; repeatable",
     )
+    evaluate = commands.add_parser("evaluate", parents=[computing, setting], help="score methods")
+    evaluate.add_argument("cohort", help=COHORT_HELP)
+    evaluate.add_argument(
+        "--method", action="append", required=True, help="a name or module:factory; repeatable"
+    )
+    protocol = evaluate.add_mutually_exclusive_group()
+    protocol.add_argument("--cv", default="5x5", help="RxK (default 5x5), loo or site")
+    protocol.add_argument("--test", metavar="OTHER", help="fit once, and score this other cohort")
+    evaluate.add_argument(
+        "--adjust",
+        type=lambda text: [column.strip() for column in text.split(",") if column.strip()],
+        action="extend",
+        default=[],
+        metavar="COLUMNS",
+        help="remove these effects from the features in each fold, such as site,age",
+    )
     evaluate.add_argument(
         "--permutations", type=int, default=0, metavar="N", help="a p-value from N shuffles"
     )
     evaluate.add_argument("--out", type=Path, required=True, help="a new or empty folder")
     evaluate.set_defaults(command=_evaluate)
 
-    report = commands.add_parser("report", help="make tables and figures from an evaluate run")
+    networks = commands.add_parser("networks", parents=[setting], help="save each person's network")
+    networks.add_argument("cohort", help=COHORT_HELP)
+    networks.add_argument("--method", required=True, help="the method whose networks to save")
+    networks.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    networks.add_argument("--out", type=Path, required=True, help="a new or empty folder")
+    networks.set_defaults(command=_networks)
+
+    report = commands.add_parser("report", help="make a page, tables and figures from a run")
     report.add_argument("folder", type=Path)
     report.set_defaults(command=_report)
 
@@ -102,13 +120,13 @@ def _assignment(text: str) -> tuple[str, Any]:
         return key, value
 
 
-def _checked(source: str, folds: int = 5, listing: Path | None = None) -> "Cohort":
+def _checked(source: str, folds: int = 5, listing: Path | None = None, **settings: Any) -> "Cohort":
     from fcnlab.data import check_cohort
     from fcnlab.writing import to_csv, write_text
 
     if listing and (listing.exists() or listing.suffix.lower() not in (".csv", ".tsv", ".txt")):
         raise InputError(f"--list needs a new file that ends in .csv or .tsv, not {listing}.")
-    report = check_cohort(source, folds)
+    report = check_cohort(source, folds, **settings)
     print(report, end="\n\n", flush=True)
     if listing and report.matching is not None:
         separator = "," if listing.suffix.lower() == ".csv" else "\t"
@@ -147,6 +165,7 @@ def _book(arguments: argparse.Namespace) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
+    from fcnlab.data.cohort import STANDARD
     from fcnlab.evaluation import evaluate
     from fcnlab.evaluation.cluster import dask_cluster
     from fcnlab.evaluation.splits import parse_k_fold
@@ -154,7 +173,9 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     from fcnlab.parameters import set_where_known
 
     _, folds = parse_k_fold(arguments.cv) or (1, 5)
-    cohort = _checked(arguments.cohort, folds)
+    named = [column for column in arguments.adjust if column not in (*STANDARD, "length")]
+    cohort = _checked(arguments.cohort, folds, more_covariates=named)
+    other = arguments.test and _checked(arguments.test, undiagnosed=True, more_covariates=named)
     sys.path.append(str(Path.cwd()))  # Where module:factory is looked for last.
     options = {key: getattr(arguments, key) for key in ("seed", "profile", "device")}
     methods = {name: name for name in arguments.method}
@@ -163,9 +184,21 @@ def _evaluate(arguments: argparse.Namespace) -> None:
         built = {name: make_method(name, cohort.atlas, **options) for name in named}
         methods |= set_where_known(built, dict(arguments.set))
     options |= {"permutations": arguments.permutations, "out": arguments.out}
+    options |= {"adjust": arguments.adjust, "test": other}
     with dask_cluster(arguments.scheduler):
         print(evaluate(cohort, methods, arguments.cv, **options))
     print(f"Saved in {arguments.out}")
+
+
+def _networks(arguments: argparse.Namespace) -> None:
+    from fcnlab.export import save_networks
+
+    cohort = _checked(arguments.cohort, undiagnosed=True)
+    print(
+        save_networks(
+            cohort, arguments.method, arguments.out, arguments.device, **dict(arguments.set)
+        )
+    )
 
 
 def _report(arguments: argparse.Namespace) -> None:

@@ -8,11 +8,13 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fcnlab.classifiers.base import validation_split
+from fcnlab.classifiers.confounds import ConfoundClassifier
 from fcnlab.data import Atlas
 from fcnlab.errors import InputError
 from fcnlab.method import Method
@@ -107,9 +109,19 @@ def combined(setup: Setup) -> Parts:
     return HighOrderGraphs(correlation.regions, setup.device), classifier
 
 
-def whole(name: str, setup: Setup) -> Parts:
-    """A classifier that takes the scans as they are."""
-    return None, resolve_name(f"fcnlab.classifiers.{name}")()
+def tangent(setup: Setup) -> Parts:
+    """The field's baseline: L2 logistic regression on the tangent embedding."""
+    from fcnlab.classifiers.tangent import Covariances, TangentSpace
+
+    return make_pipeline(Covariances(), TangentSpace()), LogisticRegression(tol=1e-6, max_iter=1000)
+
+
+def recommended(setup: Setup) -> Parts:
+    """Our attempt to beat it: ridge models of four views of each scan, added up."""
+    from fcnlab.classifiers.recommended import WeightedViews
+    from fcnlab.classifiers.view_features import ViewFeatures, Views
+
+    return make_pipeline(Views(), ViewFeatures()), WeightedViews()
 
 
 def _correlation(setup: Setup) -> Correlation:
@@ -146,9 +158,9 @@ RECIPES: dict[str, Callable[[Setup], Parts]] = {
     "hf-braingnn": hf_braingnn,
     "hf-braingnn-repaired": partial(hf_braingnn, repaired=True),
     "ho-hf-braingnn": combined,
-    "tangent": partial(whole, "tangent.TangentClassifier"),
-    "recommended": partial(whole, "recommended.RecommendedClassifier"),
-    "confounds": partial(whole, "confounds.ConfoundClassifier"),
+    "tangent": tangent,
+    "recommended": recommended,
+    "confounds": lambda setup: (None, ConfoundClassifier()),
 }
 METHODS = tuple(RECIPES)
 

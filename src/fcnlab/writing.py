@@ -1,6 +1,7 @@
 """Files written whole or not at all, and CSV that a spreadsheet opens as data."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -31,6 +32,17 @@ def write_text(path: Path, text: str, private: bool = False) -> None:
     """Replace a file in one step."""
     with replacing(path, private) as file:
         file.write(text.encode())
+
+
+def file_names(names: Iterable[str], form: str = "{}") -> list[str]:
+    """A distinct, harmless file name for each name, also where letter case is ignored."""
+    taken: dict[str, str] = {}
+    for name in names:
+        safe = re.sub(r"[^\w-]", "_", name)[:100]
+        while safe.casefold() in taken:
+            safe += "_"
+        taken[safe.casefold()] = form.format(safe)
+    return list(taken.values())
 
 
 def to_csv(table: pd.DataFrame, separator: str = ",") -> str:

@@ -7,9 +7,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
+from fcnlab import make_method
 from fcnlab.classifiers import views
 from fcnlab.classifiers.adaptive_ridge import adaptive_ridge, held_out_scores
-from fcnlab.classifiers.recommended import RecommendedClassifier
 from fcnlab.classifiers.view_features import BoundedEmbedding, TangentEmbedding
 from fcnlab.data import CorrelationMatrix
 from fcnlab.data.scans import pearson
@@ -70,7 +70,7 @@ def test_tangent_embedding_follows_its_equation():
     strength = np.abs(logm(mean)[edges])
     expected = (logs - logs[:6].mean(0)) / logs[:6].std(0) * np.sqrt(strength + strength.mean() / 2)
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
-    embedding = TangentEmbedding(pearson)
+    embedding, series = TangentEmbedding(), list(map(pearson, series))
     np.testing.assert_allclose(embedding.fit_transform(series[:6]), expected[:6], atol=1e-9)
     np.testing.assert_allclose(embedding.transform(series[6:]), expected[6:], atol=1e-9)
 
@@ -79,7 +79,7 @@ def test_bounded_embedding_follows_its_equation():
     series, _ = draw(8)
     expected = np.tanh(zscore([scan[0] for scan in series]) / 2)
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
-    np.testing.assert_allclose(BoundedEmbedding(lambda s: s[0]).fit_transform(series), expected)
+    np.testing.assert_allclose(BoundedEmbedding().fit_transform([s[0] for s in series]), expected)
 
 
 def test_adaptive_ridge_is_ridge_on_rescaled_features():
@@ -99,8 +99,9 @@ def test_a_held_out_score_ignores_the_labels_of_its_fold():
 
 def test_views_are_combined_as_the_equation_says():
     series, labels = draw(30, every=3)
-    model = RecommendedClassifier().fit(series, labels)
-    features = [embedding.transform(series) for embedding in model.embeddings_.values()]
+    model = make_method("recommended").fit(series, labels)
+    seen = model.features_.transform(series)
+    features = [seen[name] for name in seen.dtype.names]
     folds = np.empty(30)
     folds[sorted(range(30), key=lambda s: (labels[s], features[0][s].sum()))] = np.arange(30) % 5
     expected = total = 0
@@ -115,15 +116,18 @@ def test_views_are_combined_as_the_equation_says():
 
 @pytest.mark.parametrize("planted", ["broadband", "phase", "amplitude"])
 def test_the_view_that_holds_the_difference_finds_it_in_unequal_groups(planted):
-    model = RecommendedClassifier().fit(*draw(160, planted=planted, every=4))
-    assert max(model.view_correlations_, key=model.view_correlations_.get) == planted
+    model = make_method("recommended").fit(*draw(160, planted=planted, every=4))
+    assert (
+        max(model.classifier_.view_correlations_, key=model.classifier_.view_correlations_.get)
+        == planted
+    )
     assert model.score(*draw(60, planted=planted, seed=1)) > 0.85
 
 
 def test_a_score_ignores_scale_company_and_training_order():
     (series, labels), (unseen, _) = draw(), draw(6, seed=1)
     names = np.array(["control", "patient"])
-    model = RecommendedClassifier().fit(series, names[labels])
+    model = make_method("recommended").fit(series, names[labels])
     scores = model.decision_function(unseen)
     alone = [model.decision_function([1e4 * scan + 3])[0] for scan in unseen]
     np.testing.assert_allclose(alone, scores, atol=1e-8)
@@ -137,21 +141,21 @@ def test_short_scans_with_flat_and_repeated_regions_get_finite_scores():
     for scan in series[:20]:
         scan[:, 3], scan[:, 4] = 5.0, scan[:, 5]
     series[0][:, 10:] = series[-1][:, 10:] = 0
-    model = RecommendedClassifier().fit(series[:20], labels[:20])
+    model = make_method("recommended").fit(series[:20], labels[:20])
     assert np.isfinite(model.decision_function(series)).all()
 
 
 def test_z_scored_signals_silence_the_amplitude_view():
     series, labels = draw()
-    model = RecommendedClassifier().fit([zscore(scan).round(4) for scan in series], labels)
-    assert not model.coefs_["amplitude"].any()
+    model = make_method("recommended").fit([zscore(scan).round(4) for scan in series], labels)
+    assert not model.classifier_.coefs_["amplitude"].any()
     assert model.score(*draw(seed=1)) > 0.85
 
 
 def test_correlation_matrices_are_enough():
     (series, labels), (unseen, truth) = draw(), draw(seed=1)
     matrices = [np.corrcoef(scan.T).view(CorrelationMatrix) for scan in series + unseen]
-    model = RecommendedClassifier().fit(matrices[:40], labels)
+    model = make_method("recommended").fit(matrices[:40], labels)
     scores = model.decision_function(matrices[40:])
     assert roc_auc_score(truth, scores) > 0.95
     np.testing.assert_allclose(model.decision_function(unseen), scores, atol=1e-8)
@@ -159,7 +163,7 @@ def test_correlation_matrices_are_enough():
 
 def test_unusable_input_is_refused_with_the_reason():
     series, labels = draw()
-    model = RecommendedClassifier()
+    model = make_method("recommended")
     with pytest.raises(NotFittedError):
         model.predict(series)
     with pytest.raises(InputError, match="at least 2 people"):

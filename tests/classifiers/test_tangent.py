@@ -7,8 +7,8 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression
 
+from fcnlab import make_method
 from fcnlab.classifiers.spd import geometric_mean
-from fcnlab.classifiers.tangent import TangentClassifier
 from fcnlab.data import CorrelationMatrix
 from fcnlab.errors import InputError
 
@@ -32,8 +32,8 @@ def test_scores_equal_nilearn_with_logistic_regression():
     logistic = LogisticRegression(tol=1e-8).fit(
         measure.fit_transform(standardised[:30]), labels[:30]
     )
-    model = TangentClassifier().fit(series[:30], labels[:30])
-    np.testing.assert_allclose(model.mean_, measure.mean_, atol=1e-4)
+    model = make_method("tangent").fit(series[:30], labels[:30])
+    np.testing.assert_allclose(model.features_[-1].mean_, measure.mean_, atol=1e-4)
     np.testing.assert_allclose(
         model.decision_function(series[30:]),
         logistic.decision_function(measure.transform(standardised[30:])),
@@ -53,7 +53,7 @@ def test_geometric_mean_of_two_matrices_has_its_closed_form():
 def test_a_score_ignores_scale_and_company():
     series, labels = draw()
     names = np.array(["control", "patient"])
-    model = clone(TangentClassifier()).fit(series[:20], names[labels[:20]])
+    model = clone(make_method("tangent")).fit(series[:20], names[labels[:20]])
     scores = model.decision_function(series[20:])
     alone = [model.decision_function([1e4 * scan + 3])[0] for scan in series[20:]]
     np.testing.assert_allclose(alone, scores, atol=1e-8)
@@ -63,12 +63,12 @@ def test_a_score_ignores_scale_and_company():
 def test_a_scan_that_ledoit_wolf_leaves_singular_is_scored():
     series, labels = draw()
     series[0] = np.outer([1, -1, 1, -1], np.ones(12))
-    assert np.isfinite(TangentClassifier().fit(series, labels).decision_function(series)).all()
+    assert np.isfinite(make_method("tangent").fit(series, labels).decision_function(series)).all()
 
 
 def test_unusable_input_is_refused_with_the_reason():
     series, labels = draw()
-    model = TangentClassifier()
+    model = make_method("tangent")
     with pytest.raises(NotFittedError):
         model.predict(series)
     with pytest.raises(InputError, match="needs time series"):

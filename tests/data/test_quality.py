@@ -71,7 +71,7 @@ def test_scan_length_is_a_confound(people):
     scans = [scan[: 130 - 30 * y] for scan, y in zip(people.series, people.labels, strict=True)]
     table = people.participants[["participant_id", "group"]]
     cohort = replace(people, series=scans, participants=table)
-    assert "differ in scan length (mean 100 against 130" in cohort.imbalances()[0]
+    assert "differ in scan length (100 ± 0 against 130" in cohort.imbalances()[0]
     assert evaluate(cohort, ["confounds"], "1x3", n_jobs=1).score("confounds")["estimate"] == 1
 
 

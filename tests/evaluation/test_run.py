@@ -19,11 +19,12 @@ from fcnlab.networks import Correlation, Edges
 from fcnlab.report import write_report
 
 
-def test_three_files_round_trip(tmp_path, toy_cohort):
+def test_a_saved_run_round_trips(tmp_path, toy_cohort):
     cohort = replace(toy_cohort(effect=1), exclusions={"099": "no scan"})
     mine = make_pipeline(Correlation(), Edges(), GaussianNB())
     result = evaluate(cohort, {"ridge": "ridge", "=mine": mine}, "2x4", out=tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "findings",
         "metrics.csv",
         "predictions.csv",
         "run.json",
@@ -45,7 +46,7 @@ def test_three_files_round_trip(tmp_path, toy_cohort):
 def test_another_runs_results_are_never_overwritten(tmp_path, toy_cohort):
     cohort = toy_cohort()
     evaluate(cohort, ["ridge"], "1x2", out=tmp_path)
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
     evaluate(cohort, ["ridge"], "1x2", out=tmp_path)
     for change in [
         {"cv": "1x3"},
@@ -58,7 +59,7 @@ def test_another_runs_results_are_never_overwritten(tmp_path, toy_cohort):
             evaluate(
                 **{"cohort": cohort, "methods": ["ridge"], "cv": "1x2", "out": tmp_path} | change
             )
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
 
 
 def test_a_folder_of_other_files_is_refused(tmp_path, toy_cohort):
@@ -71,7 +72,7 @@ def test_a_folder_of_other_files_is_refused(tmp_path, toy_cohort):
 
 def test_a_cut_off_or_newer_run_is_refused(tmp_path, toy_cohort):
     run = evaluate(toy_cohort(), ["ridge"], "1x2", out=tmp_path).run
-    (tmp_path / "run.json").write_text(json.dumps(run | {"format": 2}))
+    (tmp_path / "run.json").write_text(json.dumps(run | {"format": 3}))
     with pytest.raises(InputError, match="newer"):
         Evaluation.load(tmp_path)
     (tmp_path / "run.json").write_text(json.dumps(run))

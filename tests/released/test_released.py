@@ -2,6 +2,7 @@
 
 import pkgutil
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,8 @@ def test_a_saved_run_opens_whole_and_gives_a_report(cv, tmp_path):
     result = Evaluation.load(folder)
     pd.testing.assert_frame_equal(result.predictions, pd.read_csv(folder / "predictions.csv"))
     assert result.metrics.low.isna().all() == (cv == "loo")
-    assert len(write_report(folder)) == 6
+    assert len(write_report(folder)) == 7
+    assert "saved in format 1" in (folder / "report/index.html").read_text()
     assert {path: path.read_bytes() for path in before} == before
     # Under leave-one-out, this cohort had no covariates.
     reported = pd.read_csv(folder / "report/scores.csv").method.str.cat()
@@ -46,5 +48,9 @@ def test_a_saved_k_fold_run_keeps_its_accuracy_and_gets_wider_intervals():
 @pytest.mark.parametrize("cv", ["2x4", "site"])
 def test_the_same_call_gives_the_released_predictions(cv):
     saved = pd.read_csv(HERE / cv / "predictions.csv")
-    result = evaluate(simulate_cohort(22, 22, seed=5), ["ridge", "pc", "confounds"], cv)
-    pd.testing.assert_frame_equal(result.predictions, saved, atol=1e-3)
+    cohort = simulate_cohort(22, 22, seed=5)
+    # `confounds` now reads scan length too, so it is the released model where lengths are equal.
+    cropped = replace(cohort, series=[scan[:50] for scan in cohort.series])
+    runs = evaluate(cohort, ["ridge", "pc"], cv), evaluate(cropped, ["confounds"], cv)
+    predictions = pd.concat([run.predictions for run in runs], ignore_index=True)
+    pd.testing.assert_frame_equal(predictions, saved, atol=1e-3)

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from fcnlab.biomarkers.importance import named_edges
 from fcnlab.classifiers.edge_svm import t_test
 from fcnlab.data import REPORTED_EDGES, Atlas, Cohort
 from fcnlab.evaluation import Evaluation, permutation_p
@@ -25,16 +26,11 @@ def edge_table(features: np.ndarray, labels: np.ndarray, atlas: Atlas) -> pd.Dat
     95% interval ``low`` to ``high``. ``q`` is the Benjamini-Hochberg false discovery rate over all
     edges. These hold for features that are roughly normal, such as correlations.
     """
-    first, second = np.triu_indices(len(atlas), 1)
     t, p = t_test(features, labels)
     inverse_sizes, freedom = np.sum(1 / np.bincount(labels)), len(labels) - 2
     d = t * np.sqrt(inverse_sizes)
     reach = stats.t.isf(0.025, freedom) * np.sqrt(inverse_sizes + d**2 / (2 * freedom))
     table = {
-        "first": first,
-        "second": second,
-        "region_1": atlas.names[first],
-        "region_2": atlas.names[second],
         "t": t,
         "d": d,
         "low": d - reach,
@@ -42,7 +38,7 @@ def edge_table(features: np.ndarray, labels: np.ndarray, atlas: Atlas) -> pd.Dat
         "p": p,
         "q": stats.false_discovery_control(p),
     }
-    return pd.DataFrame(table).sort_values("p", kind="stable")
+    return named_edges(atlas).assign(**table).sort_values("p", kind="stable")
 
 
 def shuffled_t(

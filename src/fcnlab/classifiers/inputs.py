@@ -5,8 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from fcnlab.data import CorrelationMatrix, check_scans
+from fcnlab.data.scans import unit_signals
 from fcnlab.errors import InputError
-from fcnlab.networks import unit_signals
+
+NEEDS_SIGNALS = (
+    "This model needs time series, but {} has only a correlation matrix. Supply the signals, or "
+    "fit a method that works from correlations."
+)
 
 
 def standardise(scan: np.ndarray) -> np.ndarray:
@@ -21,8 +26,5 @@ def usable_scans(
     scans = check_scans(series, "series", regions)
     for person, scan in enumerate(scans):
         if needs_signals and isinstance(scan, CorrelationMatrix):
-            raise InputError(
-                f"This model needs time series, but person {person} has only a correlation "
-                "matrix. Supply the signals, or fit a method that works from correlations."
-            )
+            raise InputError(NEEDS_SIGNALS.format(f"person {person}"))
     return scans

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from fcnlab.classifiers.base import encode_labels
 from fcnlab.classifiers.leave_out import P_THRESHOLD, LeaveOut, informative_settings
@@ -24,10 +25,15 @@ class NestedPlan(Plan):
     ) -> list[FoldResult]:
         nested = nested_leave_one_out(data.swapaxes(0, 1), known_labels(folds, len(data)))
         settings, scores, predicted = (nested[column].to_numpy() for column in nested)
-        return [
-            FoldResult(scores[test], predicted[test], {"setting": settings[test].item()})
-            for _, _, test in folds
-        ]
+        results = []
+        for train, labels, test, explain in folds:
+            learned = {"setting": (setting := settings[test].item())}
+            if explain:
+                cell = data[train, setting][:, None]
+                model = clone(self.estimator).fit(cell, labels)
+                learned |= self.explain(model, cell, people.iloc[train])
+            results.append(FoldResult(scores[test], predicted[test], learned))
+        return results
 
 
 def leave_one_out_scores(

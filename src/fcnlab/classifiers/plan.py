@@ -1,6 +1,6 @@
 """How an estimator is cross-validated: the plain way, which a model may override."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.utils import _safe_indexing
 
 from fcnlab.classifiers.base import own
+from fcnlab.classifiers.patterns import activation_pattern
 from fcnlab.classifiers.routing import fit_clone, patient_scores, scores_and_classes
 
 
@@ -19,6 +20,8 @@ class Fold(NamedTuple):
     train: np.ndarray
     labels: np.ndarray
     test: np.ndarray
+    #: Whether the model's ``pattern`` is wanted.
+    explain: bool = False
 
 
 class FoldResult(NamedTuple):
@@ -41,6 +44,8 @@ class Plan:
 
     estimator: Any
     leave_one_out: bool
+    #: Turns the data, given a grid's setting, into (people, edges). None if nothing can.
+    as_edges: Callable[[Any, int], np.ndarray] | None = None
 
     #: Whether :meth:`run` wants all folds in one call.
     together = False
@@ -70,10 +75,21 @@ class Plan:
         """Score one fold's test people."""
         scores, predicted = scores_and_classes(model, test, people.iloc[fold.test])
         learned = model.learned(test) if hasattr(model, "learned") else {}
+        if fold.explain:
+            learned |= self.explain(model, train, people.iloc[fold.train])
         if not self.leave_one_out:
             return FoldResult(scores, predicted, learned)
         baseline = patient_scores(model, train, people.iloc[fold.train]).mean()
         return FoldResult(scores, predicted, learned, float(baseline))
+
+    def explain(self, model: Any, train: Any, trained: pd.DataFrame) -> dict[str, Any]:
+        """The model's ``pattern`` over the edges of its training people."""
+        if self.as_edges is None:
+            return {}
+        edges = self.as_edges(train, getattr(model, "only_setting", 0))
+        scores = getattr(model, "training_scores_", None)
+        scores = patient_scores(model, train, trained) if scores is None else scores
+        return {"pattern": activation_pattern(edges, scores)}
 
 
 def plan_of(estimator: Any, leave_one_out: bool) -> Plan:

@@ -1,26 +1,20 @@
 """Our attempt to beat the tangent baseline: linear models of four views of each scan, added up."""
 
-from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.classifiers import views
 from fcnlab.classifiers.adaptive_ridge import adaptive_ridge, held_out_scores
 from fcnlab.classifiers.base import BinaryClassifier, encode_labels
-from fcnlab.classifiers.inputs import usable_scans
-from fcnlab.classifiers.view_features import BoundedEmbedding, Embedding, TangentEmbedding
-from fcnlab.data import CorrelationMatrix
-from fcnlab.data.scans import pearson
 
 INNER_FOLDS = 5
 #: Each view's weight before its held-out evidence is seen.
 PRIORS = {"broadband": 1.0, "slow": 0.5, "phase": 0.5, "amplitude": 0.5, "pearson": 1.0}
 
 
-class RecommendedClassifier(BinaryClassifier):
+class WeightedViews(BinaryClassifier):
     r"""Ridge models of broadband and slow connectivity, phase leads and amplitudes.
 
     Each view :math:`k` gives features :math:`x_k` and ridge weights :math:`w_k`. The score is
@@ -32,14 +26,12 @@ class RecommendedClassifier(BinaryClassifier):
     halfway between the groups whatever their sizes. The prior :math:`\pi_k` is 1 for the broadband
     view and 1/2 for the others. There is nothing to tune.
 
-    If any training scan is a ``CorrelationMatrix``, Pearson correlation is the only view, which
-    is less accurate.
+    Takes what ``ViewFeatures`` gives. From matrices alone, Pearson correlation is the only view,
+    which is less accurate.
 
     Attributes
     ----------
     classes_ : ndarray, shape (2,)
-    embeddings_ : dict of str to Embedding
-        The fitted map from scans to features, by the name of the view.
     coefs_ : dict of str to ndarray
         The score's weight on each feature of each view.
     intercept_ : float
@@ -47,19 +39,14 @@ class RecommendedClassifier(BinaryClassifier):
         Each :math:`r_k`: how much the view tells about the diagnosis on its own.
     """
 
-    needs_signals = False
-
-    def fit(self, series: Iterable[np.ndarray], labels: ArrayLike) -> Self:
-        """Fit on one (time, regions) array and one label per person."""
-        scans = usable_scans(series)
-        classes, is_patient = encode_labels(labels, len(scans), fewest=2)
-        self.classes_, self.n_features_in_ = classes, scans[0].shape[1]
-        self.embeddings_ = _embeddings(scans)
+    def fit(self, views: np.ndarray, labels: ArrayLike) -> Self:
+        """Fit on one record and one label per person."""
+        self.classes_, is_patient = encode_labels(labels, len(views), fewest=2)
         self.coefs_, self.view_correlations_, self.intercept_ = {}, {}, 0.0
 
-        folds, held_out_total = None, np.zeros(len(scans))
-        for name, embedding in self.embeddings_.items():
-            features = embedding.fit_transform(scans)
+        folds, held_out_total = None, np.zeros(len(views))
+        for name in views.dtype.names or ():
+            features = views[name]
             if folds is None:
                 folds = _deal_folds(is_patient, features.sum(axis=1))
             held_out = held_out_scores(features, is_patient, folds)
@@ -75,25 +62,12 @@ class RecommendedClassifier(BinaryClassifier):
         self.intercept_ -= (0.5 - is_patient.mean()) * max(gap, 0)
         return self
 
-    def decision_function(self, series: Iterable[np.ndarray]) -> np.ndarray:
+    def decision_function(self, views: np.ndarray) -> np.ndarray:
         """Scores that rise with ``classes_[1]``, shape (people,). They are not log-odds."""
         check_is_fitted(self)
-        scans = usable_scans(series, self.n_features_in_, "pearson" not in self.embeddings_)
-        scores = np.full(len(scans), self.intercept_)
-        for name, embedding in self.embeddings_.items():
-            scores += embedding.transform(scans) @ self.coefs_[name]
-        return scores
-
-
-def _embeddings(scans: list[np.ndarray]) -> dict[str, Embedding]:
-    if any(isinstance(scan, CorrelationMatrix) for scan in scans):
-        return {"pearson": TangentEmbedding(pearson)}
-    return {
-        "broadband": TangentEmbedding(views.broadband_correlation),
-        "slow": TangentEmbedding(views.slow_correlation),
-        "phase": Embedding(views.phase_lead),
-        "amplitude": BoundedEmbedding(views.log_amplitude),
-    }
+        return self.intercept_ + np.sum(
+            [views[name] @ w for name, w in self.coefs_.items()], axis=0
+        )
 
 
 def _deal_folds(labels: np.ndarray, key: np.ndarray) -> np.ndarray:

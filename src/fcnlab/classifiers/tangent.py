@@ -1,71 +1,62 @@
-"""The field's baseline: tangent embedding of covariances, then logistic regression."""
+"""The features of the field's baseline: covariances, in the tangent space at their mean."""
 
-from collections.abc import Iterable
-from typing import Self
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.linear_model import LogisticRegression
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.classifiers.base import BinaryClassifier, encode_labels
 from fcnlab.classifiers.inputs import standardise, usable_scans
 from fcnlab.classifiers.spd import geometric_mean, inverse_root, tangent_vectors
+from fcnlab.networks.correlation import StatelessTransformer, lower_to_edges
 
 #: Keeps a degenerate scan invertible; far below the shrinkage of any real one.
 MIN_SHRINKAGE = 1e-6
 
 
-class TangentClassifier(BinaryClassifier):
-    r"""The tangent embedding of standardised signals, with L2 logistic regression.
-
-    With :math:`\Sigma_s` the Ledoit-Wolf covariance of person :math:`s` and :math:`G` the
-    geometric mean of the training covariances, the features are the lower triangle of
-
-    .. math:: \log(G^{-1/2} \Sigma_s G^{-1/2}).
-
-    This is our own code, which is faster than nilearn's ``ConnectivityMeasure`` and can score a
-    single person. A test holds their scores equal.
-
-    Parameters
-    ----------
-    C : float
-        Inverse strength of the L2 penalty.
-
-    Attributes
-    ----------
-    classes_ : ndarray, shape (2,)
-    mean_ : ndarray, shape (regions, regions)
-        The geometric mean :math:`G`.
-    logistic_ : LogisticRegression
-        Fitted on the ``regions * (regions + 1) / 2`` features.
-    """
+class Covariances(StatelessTransformer):
+    """The Ledoit-Wolf covariance of each person's standardised signals."""
 
     needs_signals = True
 
-    def __init__(self, C: float = 1.0) -> None:
-        self.C = C
+    def transform(self, series: Iterable[np.ndarray]) -> np.ndarray:
+        """Time series to matrices of shape (people, regions, regions)."""
+        scans = usable_scans(series, needs_signals=True)
+        return np.array([_ledoit_wolf(standardise(scan)) for scan in scans])
 
-    def fit(self, series: Iterable[np.ndarray], labels: ArrayLike) -> Self:
-        """Fit on one (time, regions) array and one label per person."""
-        covariances = _covariances(series)
-        self.classes_, is_patient = encode_labels(labels, len(covariances))
-        self.mean_, features = geometric_mean(covariances)
-        self.logistic_ = LogisticRegression(C=self.C, tol=1e-6, max_iter=1000)
-        self.logistic_.fit(features, is_patient)
+
+class TangentSpace(TransformerMixin, BaseEstimator):
+    r"""The lower triangle of :math:`\log(G^{-1/2} \Sigma G^{-1/2})` for each covariance.
+
+    :math:`G` is the geometric mean of the training covariances. This is our own code, which is
+    faster than nilearn's ``ConnectivityMeasure`` and can embed a single person. A test holds the
+    two equal.
+
+    Attributes
+    ----------
+    mean_ : ndarray, shape (regions, regions)
+    """
+
+    def fit(self, covariances: Sequence[np.ndarray], y: Any = None) -> Self:
+        """Find the geometric mean. Labels are ignored."""
+        self.fit_transform(covariances)
         return self
 
-    def decision_function(self, series: Iterable[np.ndarray]) -> np.ndarray:
-        """Log-odds of ``classes_[1]``, shape (people,)."""
+    def fit_transform(self, covariances: Sequence[np.ndarray], y: Any = None) -> np.ndarray:
+        """Fit, and embed these people: (people, regions * (regions + 1) / 2)."""
+        self.mean_, vectors = geometric_mean(covariances)
+        return vectors
+
+    def transform(self, covariances: Sequence[np.ndarray]) -> np.ndarray:
+        """Embed anyone, each person alone."""
         check_is_fitted(self)
-        covariances = _covariances(series, len(self.mean_))
-        features = tangent_vectors(covariances, inverse_root(self.mean_))
-        return self.logistic_.decision_function(features)
+        return tangent_vectors(covariances, inverse_root(self.mean_))
 
-
-def _covariances(series: Iterable[np.ndarray], regions: int | None = None) -> list[np.ndarray]:
-    scans = usable_scans(series, regions, needs_signals=True)
-    return [_ledoit_wolf(standardise(scan)) for scan in scans]
+    @staticmethod
+    def as_edges(vectors: np.ndarray, setting: int) -> np.ndarray:
+        """The entries off the diagonal."""
+        return lower_to_edges(vectors, diagonal=True)
 
 
 def _ledoit_wolf(signals: np.ndarray) -> np.ndarray:

@@ -58,6 +58,12 @@ class Atlas:
         return f"Atlas({self.name!r}, {len(self)} regions)"
 
     @property
+    def table(self) -> pd.DataFrame:
+        """What :meth:`from_table` reads."""
+        table = pd.DataFrame({"id": self.ids, "name": self.names, "network": self.networks})
+        return table.join(pd.DataFrame(self.coordinates, columns=["x", "y", "z"]))
+
+    @property
     def has_coordinates(self) -> bool:
         return not np.isnan(self.coordinates).any()
 

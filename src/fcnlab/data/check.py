@@ -13,8 +13,8 @@ from fcnlab.data.cohort import MIN_TRAINING, Cohort
 from fcnlab.data.files import some
 from fcnlab.data.folder.assemble import read_study
 from fcnlab.data.folder.match import NO_SCAN, OTHER_TIME, Match
+from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.load import BUILT_IN, as_folder, load_cohort
-from fcnlab.data.quality import imbalances
 from fcnlab.errors import InputError
 
 SIDES = {1: "patients", 0: "controls"}
@@ -59,27 +59,22 @@ def check_cohort(source: str | Path, folds: int = 5, **settings: Any) -> Report:
         cohort = reading.cohort if reading else load_cohort(source, **settings)
     except InputError as error:
         return Report(None, [str(error)], [])
-    labels: Any
+    labels = cohort.labels if cohort else reading.labels if reading else None
+    found = reading.remarks if reading else Remarks()
+    errors, notes, exclusions = found.errors, found.notes, found.exclusions
     if cohort is not None:
-        errors, exclusions = [], cohort.exclusions
-        notes = list(cohort.notes) if reading else cohort.oddities()
-        labels, differences = cohort.labels, cohort.imbalances()
-    elif reading:
-        found, people = reading.findings, reading.people
-        errors, notes, exclusions = found.errors, found.notes, found.exclusions
-        labels = None if people is None else people.pop("label").to_numpy()
-        differences = [] if people is None else imbalances(people, labels)
+        notes = [*(cohort.notes if reading else cohort.oddities()), *cohort.imbalances()]
+        exclusions = cohort.exclusions
     if left_out := [f"{who} ({why})" for who, why in exclusions.items() if why != NO_SCAN]:
         notes.append(f"Left out: {some(left_out, 50)}.")
     matches = sorted(reading.matches if reading else [], key=lambda match: match.row.line)
-    if labels is not None and not any(
-        match.doubt or match.groups[1:] for match in matches if errors
-    ):
+    in_doubt = errors and any(match.doubt or match.groups[1:] for match in matches)
+    if labels is not None and not (in_doubt or settings.get("undiagnosed")):
         errors += _too_small(labels, folds)
     return Report(
         cohort,
         errors,
-        notes + differences,
+        notes,
         pd.DataFrame(map(_listed, matches)) if matches else None,
     )
 
@@ -100,9 +95,10 @@ def _listed(match: Match) -> dict[str, Any]:
 
 
 def _summary(cohort: Cohort) -> str:
-    groups = cohort.participants["group"]
+    groups = cohort.participants.reindex(columns=["group"])["group"]
     members = {side: groups[cohort.labels == label] for label, side in SIDES.items()}
     sides = [f"{len(who)} {side} ({some(sorted(set(who)))})" for side, who in members.items()]
+    sides += [f"{count} without a group"] if (count := np.sum(cohort.labels < 0)) else []
     lengths = sorted({len(scan) for scan in cohort.series})
     span = f"{lengths[0]} to {lengths[-1]}" if len(lengths) > 1 else lengths[0]
     scans = f"{span} time points" if cohort.has_signals else "correlation matrices"

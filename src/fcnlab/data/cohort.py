@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fcnlab.data import quality
+from fcnlab.data import comparison, quality
 from fcnlab.data.atlas import Atlas
-from fcnlab.data.scans import CorrelationMatrix, flat_regions
+from fcnlab.data.scans import CorrelationMatrix, flat_regions, pearson
 from fcnlab.errors import InputError
 
 #: People of each group in a training fold: a stratified fifth, kept for validation, must hold one.
 MIN_TRAINING = 5
+UNDIAGNOSED = -1
 STANDARD = ("participant_id", "group", "site", "age", "sex", "education", "mmse", "srs", "mean_fd")
 
 
@@ -48,7 +49,7 @@ class Cohort:
     series : list of ndarray, each of shape (time, regions)
         Lengths may differ. A cohort of ready-made matrices holds ``CorrelationMatrix`` items.
     labels : ndarray of int, shape (people,)
-        0 for a control, 1 for a patient.
+        0 for a control, 1 for a patient; -1 for someone who is only to be scored.
     participants : DataFrame
         A row per person, in the same order: ``participant_id``, ``group`` and whichever of
         ``site``, ``age``, ``sex``, ``education``, ``mmse``, ``srs`` and ``mean_fd`` are known.
@@ -86,7 +87,7 @@ class Cohort:
         sizes = len(self.series), len(self.labels), len(self.participants)
         if len(set(sizes)) > 1:
             raise InputError(f"Scans, labels and participants differ in number: {sizes}.")
-        if not np.isin(self.labels, (0, 1)).all():
+        if not np.isin(self.labels, (UNDIAGNOSED, 0, 1)).all():
             raise InputError("Labels must be 0 (control) or 1 (patient).")
         if self.participants["participant_id"].duplicated().any():
             raise InputError("A participant_id is repeated, so one person could straddle a split.")
@@ -95,8 +96,8 @@ class Cohort:
         return len(self.series)
 
     def __repr__(self) -> str:
-        patients = int(np.sum(self.labels))
-        return f"Cohort({self.name!r}, {patients} patients, {len(self) - patients} controls)"
+        patients, controls = np.sum(self.labels == 1), np.sum(self.labels == 0)
+        return f"Cohort({self.name!r}, {patients} patients, {controls} controls)"
 
     @property
     def has_signals(self) -> bool:
@@ -117,7 +118,16 @@ class Cohort:
     @property
     def visible(self) -> pd.DataFrame:
         """What an estimator may see: the standard columns but ``group``, and those named."""
-        return self.participants.filter([STANDARD[0], *STANDARD[2:], *self.covariates])
+        return self.participants.filter(
+            list(dict.fromkeys([STANDARD[0], *STANDARD[2:], *self.covariates]))
+        )
+
+    @property
+    def confounds(self) -> pd.DataFrame:
+        """Whichever are known of site, age, sex, motion, scan length and the named covariates."""
+        named = dict.fromkeys(["site", "age", "sex", "mean_fd", *self.covariates])
+        table = self.participants.filter(list(named)).dropna(axis="columns", how="all")
+        return table.assign(length=list(map(len, self.series))) if self.has_signals else table
 
     def subset(self, people: ArrayLike, reason: str = "left out in Python") -> "Cohort":
         """The cohort of the given people, by index or by mask. The others join ``exclusions``."""
@@ -150,8 +160,11 @@ class Cohort:
         """A sentence on each kind of implausible scan or covariate, with the people who have it."""
         return quality.oddities(self)
 
+    def edges(self) -> np.ndarray:
+        """Each person's Pearson correlations, above the diagonal row by row: (people, edges)."""
+        upper = np.triu_indices(len(self.atlas), 1)
+        return np.array([pearson(scan)[upper] for scan in self.series])
+
     def imbalances(self) -> list[str]:
         """A sentence on each confound, scan length included, in which the two groups differ."""
-        return quality.imbalances(
-            self.visible.assign(length=list(map(len, self.series))), self.labels
-        )
+        return comparison.imbalances(self)

@@ -24,8 +24,8 @@ def load_cohort(source: str | Path = "simulated", **settings: Any) -> Cohort:
     source : str or Path
         ``simulated``, ``abide-nyu``, ``abide`` or a folder. A ``Path`` is always a folder.
     **settings
-        Any key of ``cohort.toml``, which it overrides: ``patients``, ``controls``,
-        ``covariates``, ``max_fd``, ``table``, ``columns``, ``files``, ``stack``, ``variable``,
+        Any key of ``cohort.toml``, which it overrides: ``patients``, ``controls``, ``covariates``,
+        ``undiagnosed``, ``max_fd``, ``table``, ``columns``, ``files``, ``stack``, ``variable``,
         ``atlas`` (also an ``Atlas``), ``regions``, ``regions_in``, ``matrices``, ``tr`` and
         ``preset``. The page on your own cohort has them. A built-in cohort takes ``max_fd``.
 
@@ -37,7 +37,8 @@ def load_cohort(source: str | Path = "simulated", **settings: Any) -> Cohort:
     if source not in BUILT_IN:
         return _loaded(read_study(as_folder(source), settings))
     max_fd = validated("max_fd", settings.pop("max_fd", None))
-    if given := [key for key, value in settings.items() if value is not None]:
+    harmless = ("undiagnosed", "more_covariates")
+    if given := [k for k, value in settings.items() if value is not None and k not in harmless]:
         raise InputError(f"{', '.join(given)} can be set for a folder, not for {source}.")
     cohort = simulate_cohort() if source == "simulated" else load_abide(str(source))
     return cohort.without_unusable_scans(max_fd) if max_fd else cohort
@@ -68,6 +69,6 @@ def as_folder(source: str | Path) -> Path:
 
 def _loaded(reading: Reading) -> Cohort:
     if reading.cohort is None:
-        problems = "".join(f"\n- {error}" for error in reading.findings.errors)
+        problems = "".join(f"\n- {error}" for error in reading.remarks.errors)
         raise InputError(f"The cohort cannot be loaded:{problems}")
     return reading.cohort

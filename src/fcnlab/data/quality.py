@@ -1,15 +1,14 @@
-"""What might mislead in a cohort that loads: odd scans, impossible values, unequal groups."""
+"""What might mislead in a cohort that loads: odd scans and impossible values."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from scipy.spatial import KDTree
 
 from fcnlab.data.files import some
-from fcnlab.data.scans import flat_regions, pearson, unit_signals
+from fcnlab.data.scans import CorrelationMatrix, flat_regions, pearson, unit_signals
 
 if TYPE_CHECKING:
     from fcnlab.data.cohort import Cohort
@@ -17,14 +16,6 @@ if TYPE_CHECKING:
 #: Two scans are one where this many of their correlations all agree this closely.
 FINGERPRINT_EDGES, FINGERPRINT_TOLERANCE = 64, 2e-3
 HIGHEST = {"age": 120, "education": 40, "mmse": 30, "srs": 195, "mean_fd": 10}
-CONFOUNDS = {
-    "site": "site",
-    "age": "age",
-    "sex": "sex",
-    "mean_fd": "motion",
-    "length": "scan length",
-}
-SIGNIFICANCE = 0.05
 
 
 def too_much_motion(mean_fd: float | None, max_fd: float | None) -> str | None:
@@ -32,7 +23,7 @@ def too_much_motion(mean_fd: float | None, max_fd: float | None) -> str | None:
     return f"mean_fd is above {max_fd:g}" if max_fd and mean_fd and mean_fd > max_fd else None
 
 
-def copies(scans: Mapping[str, np.ndarray]) -> list[tuple[str, str]]:
+def copies(scans: Mapping[Any, np.ndarray]) -> list[tuple[Any, Any]]:
     """Pairs of people with one scan, even if it was rescaled, rounded or saved another way."""
     people = [person for person, scan in scans.items() if flat_regions(scan).mean() <= 0.5]
     if not people:
@@ -46,7 +37,9 @@ def oddities(cohort: "Cohort") -> list[str]:
     """A sentence for each kind of implausible scan or covariate, naming the people."""
     found: dict[str, list[str]] = {}
     ids = cohort.participants["participant_id"].tolist()
-    for what, person, detail in (*_odd_scans(cohort), *_trimmed_copies(cohort)):
+    shared = "Time points that are also in another scan"
+    trimmed = [(shared, person, ids[other]) for other, person in trimmed_copies(cohort.series)]
+    for what, person, detail in (*_odd_scans(cohort), *trimmed):
         found.setdefault(what, []).append(f"{ids[person]} ({detail})")
     for column, values in cohort.participants.filter(HIGHEST).select_dtypes("number").items():
         for person in np.flatnonzero(values > HIGHEST[str(column)]).tolist():
@@ -54,32 +47,6 @@ def oddities(cohort: "Cohort") -> list[str]:
                 f"{ids[person]} ({values.iloc[person]:g})"
             )
     return [f"{what}: {some(who, 20)}." for what, who in found.items()]
-
-
-def imbalances(people: pd.DataFrame, labels: np.ndarray) -> list[str]:
-    """A sentence for each confound or named covariate in which the groups differ, at p < 0.05."""
-    from scipy.stats import chi2_contingency, mannwhitneyu
-
-    sentences = []
-    for column in people.columns.difference(
-        ["participant_id", "group", *HIGHEST.keys() - CONFOUNDS], sort=False
-    ):
-        known = people[column].notna().to_numpy()
-        values, sides = people[column][known], labels[known]
-        if len(set(sides)) < 2 or values.nunique() < 2:
-            continue
-        if column != "site" and pd.api.types.is_numeric_dtype(values):
-            patients, controls = values[sides == 1], values[sides == 0]
-            p = mannwhitneyu(patients, controls).pvalue
-            detail = f"mean {patients.mean():.3g} against {controls.mean():.3g}, "
-        else:
-            p, detail = chi2_contingency(pd.crosstab(values.to_numpy(), sides)).pvalue, ""
-        if p < SIGNIFICANCE:
-            sentences.append(
-                f"Patients and controls differ in {CONFOUNDS.get(column, column)} ({detail}p = "
-                f"{p:.2g}), which a classifier can learn in place of the diagnosis."
-            )
-    return sentences
 
 
 def _edges(scan: np.ndarray, count: int) -> np.ndarray:
@@ -113,17 +80,12 @@ def _odd_scans(cohort: "Cohort") -> Iterator[tuple[str, int, object]]:
             yield f"Far fewer time points than the usual {usual:g}", person, len(scan)
 
 
-def _trimmed_copies(cohort: "Cohort") -> Iterator[tuple[str, int, object]]:
-    """Whether each region rises or falls at a step survives trimming and rescaling."""
+def trimmed_copies(scans: Sequence[np.ndarray]) -> Iterator[tuple[int, int]]:
+    """Pairs that share time points: whether each region rises at a step survives rescaling."""
     first: dict[bytes, int] = {}
-    steps = -(-100 // len(cohort.atlas))
-    for person, scan in enumerate(cohort.series if cohort.has_signals else []):
-        rises = np.packbits(np.diff(scan, axis=0) > 0, axis=1)
+    for person, scan in enumerate(scans):
+        rises, steps = np.packbits(np.diff(scan, axis=0) > 0, axis=1), -(-100 // scan.shape[1])
         marks = {rises[time : time + steps].tobytes() for time in range(len(rises) - steps + 1)}
         for other, shared in Counter(first.setdefault(mark, person) for mark in marks).items():
-            if other != person and shared >= 8:
-                yield (
-                    "Time points that are also in another scan",
-                    person,
-                    cohort.participants["participant_id"].iloc[other],
-                )
+            if other != person and shared >= 8 and not isinstance(scan, CorrelationMatrix):
+                yield other, person

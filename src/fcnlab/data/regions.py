@@ -125,9 +125,8 @@ def _with_centroids(
     positions = np.argwhere(labels) @ affine[:3, :3].T + affine[:3, 3]
     centroids = pd.DataFrame(positions, columns=AXES).groupby(labels[labels > 0]).mean()
     if table is None:
-        known = aal("aal116")
-        table = pd.DataFrame({"id": known.ids, "name": known.names, "network": known.networks})
-        if not centroids.index.isin(known.ids).all():
+        table = aal("aal116").table
+        if not centroids.index.isin(table["id"]).all():
             return centroids.rename_axis("id").reset_index()
         table = table[table["id"].isin(centroids.index)]
     if absent := sorted(set(table["id"]) - set(centroids.index)):

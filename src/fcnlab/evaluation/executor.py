@@ -1,6 +1,7 @@
 """The one way that repeated fits are run: from the cache, else on joblib's workers or Dask."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
@@ -46,6 +47,8 @@ def execute(
 def _map(work: Sequence[Callable[[Any], Any]], data: Any, workers: int) -> Iterator[Any]:
     if clients:
         return on_cluster(work, data)
+    # joblib replaces a worker that has grown, between two jobs. Nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     parallel = joblib.Parallel(
         workers if len(work) > 1 else 1, return_as="generator", mmap_mode="c"
     )

@@ -19,6 +19,9 @@ from fcnlab.evaluation.splits import Split, leaves_one_out, leaves_sites_out, sp
 from fcnlab.memory import copies_that_fit
 from fcnlab.notices import Notice
 
+#: Leave-one-out's models are nearly the same, so only this many are explained.
+LEAVE_ONE_OUT_EXPLAINED = 10
+
 
 class CrossValidation:
     """One estimator on one cohort's folds. Making it refuses work that cannot fit in memory.
@@ -50,7 +53,7 @@ class CrossValidation:
     def fit(self) -> tuple[pd.DataFrame, list[dict[str, Any]], list[Notice]]:
         """The predictions, what each fold's model learned, and the warnings."""
         labels, task = self.cohort.labels, partial(_run, self.plan, self.people)
-        jobs = _batches(self.plan, self.splits, labels)
+        jobs = _batches(self.plan, self.splits, labels, explain=True)
         batches, notices = execute(self.name, task, jobs, self.prepare, self.key, self.workers)
         results = [result for batch in batches for result in batch]
         table = _predictions(self.plan, self.people, labels, self.splits, results)
@@ -68,8 +71,14 @@ class CrossValidation:
         return execute(name, task, labellings, self.prepare, key, self.workers)[0]
 
 
-def _batches(plan: Plan, splits: list[Split], labels: np.ndarray) -> list[list[Fold]]:
-    folds = [Fold(split.train, labels[split.train], split.test) for split in splits]
+def _batches(
+    plan: Plan, splits: list[Split], labels: np.ndarray, explain: bool = False
+) -> list[list[Fold]]:
+    step = -(-len(splits) // LEAVE_ONE_OUT_EXPLAINED) if plan.leave_one_out else 1
+    folds = [
+        Fold(split.train, labels[split.train], split.test, explain and not place % step)
+        for place, split in enumerate(splits)
+    ]
     return [folds] if plan.together else [[fold] for fold in folds]
 
 

@@ -26,6 +26,8 @@ FACTORS = {"auc": 2.4, "sensitivity": 1.7, "specificity": 1.7}
 UNSTEADY = {"sensitivity": 1.25, "specificity": 1.25}
 LEAVE_ONE_OUT = "no interval, since leave-one-out fits are lucky or unlucky together"
 NO_PAIRS = "not defined, since no model scored both a patient and a control"
+NO_LABELS = "not defined, since nobody who was scored has a diagnosis"
+NO_CLASSES = "none, since the new people lie far outside the training data and were given no class"
 UNMEASURED = (
     f"no interval, since none is known to cover outside stratified 2- to {MOST_FOLDS}-fold "
     "and leave-site-out"
@@ -46,11 +48,14 @@ def compute_metrics(predictions: pd.DataFrame) -> pd.DataFrame:
 
     Where no honest interval exists, the bounds are NaN and ``why`` gives the reason.
     """
-    return pd.DataFrame(
-        {"method": method, "metric": metric, **_single(metric, each, design, 0.95)._asdict()}
+    rows = [
+        (method, metric, *_single(metric, each, design, 0.95))
         for method, design, measured in _measured(predictions)
         for metric, each in measured.items()
-    )
+    ]
+    nothing = product(predictions["method"].unique(), METRICS, [Interval(np.nan, why=NO_LABELS)])
+    rows = rows or [(method, metric, *interval) for method, metric, interval in nothing]
+    return pd.DataFrame(rows, columns=["method", "metric", *Interval._fields])
 
 
 def paired_differences(
@@ -107,7 +112,7 @@ def format_interval(score: Any, signed: bool = False) -> str:
 
 
 def _measured(predictions: pd.DataFrame) -> Iterator[tuple[Any, Design, dict[str, Measured]]]:
-    for method, rows in predictions.groupby("method", sort=False):
+    for method, rows in predictions.dropna(subset="label").groupby("method", sort=False):
         aligned = rows.sort_values(["repeat", "participant_id"])
         design = Design(aligned)
         yield method, design, measure(aligned, design)
@@ -115,8 +120,8 @@ def _measured(predictions: pd.DataFrame) -> Iterator[tuple[Any, Design, dict[str
 
 def _refusal(estimate: float, design: Design) -> str:
     if np.isnan(estimate):
-        return NO_PAIRS
-    if design.stratified or design.by_site:
+        return NO_CLASSES if design.external and 0 < design.label.mean() < 1 else NO_PAIRS
+    if design.stratified or design.by_site or design.external:
         return ""
     return LEAVE_ONE_OUT if design.leave_one_out else UNMEASURED
 
@@ -124,6 +129,8 @@ def _refusal(estimate: float, design: Design) -> str:
 def _variance(metric: str, terms: np.ndarray, design: Design) -> tuple[float, float]:
     """The two terms of :math:`V`."""
     by_person = np.bincount(design.person, terms)
+    if design.external:  # The interval is then for this one model, which no test person trained.
+        return float(by_person @ by_person), 0
     # Each pair of the AUC enters the terms of two people of its fold.
     by_fold = np.bincount(design.fold, terms) / (2 if metric == "auc" else 1)
     folds = by_fold @ by_fold * len(by_fold) / max(len(by_fold) - 1, 1)
@@ -142,7 +149,8 @@ def _single(metric: str, measured: Measured, design: Design, level: float) -> In
         return Interval(estimate, why=why)
     people, shared = _variance(metric, terms, design)
     # Where repeats disagree, the threshold is unsteady, and it shifts with the cohort as well.
-    people = max(people, UNSTEADY.get(metric, 0) * (design.repeat.max() + 1) * (terms @ terms))
+    unsteady = 0 if design.external else UNSTEADY.get(metric, 0)
+    people = max(people, unsteady * (design.repeat.max() + 1) * (terms @ terms))
     variance, tail = max(people + shared, _floor(size)), (1 - level) / 2
     # Satterthwaite's degrees of freedom, since a few folds or people estimate a variance badly.
     unsure = people**2 / max(size - 1, 1) + shared**2 / max(design.fold.max(), 1)

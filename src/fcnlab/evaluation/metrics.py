@@ -18,7 +18,7 @@ RATIOS: dict[str, Callable[..., tuple[Any, Any]]] = {
     "specificity": lambda tp, fn, fp, tn: (tn, tn + fp),
     "f1": lambda tp, fn, fp, tn: (tp, tp + (fn + fp) / 2),
     "balanced_accuracy": lambda tp, fn, fp, tn: (
-        (smaller := np.minimum(tp + fn, tn + fp)) * (tp / (tp + fn) + tn / (tn + fp)),
+        (smaller := np.minimum(tp + fn, tn + fp)) * (_share(tp, tp + fn) + _share(tn, tn + fp)),
         2 * smaller,
     ),
     "ppv": lambda tp, fn, fp, tn: (tp, tp + fp),
@@ -51,7 +51,9 @@ class Design:
         )
         repeats, folds = self.repeat.max() + 1, self.fold.max() + 1
         self.by_site = "site" in rows
-        self.leave_one_out = folds == len(rows) and not self.by_site
+        #: Whether one model, fitted on another study, scored everyone.
+        self.external = "study" in rows
+        self.leave_one_out = folds == len(rows) and not (self.by_site or self.external)
         counts = _class_counts(self.fold, self.label)
         self.stratified = bool(
             not self.by_site
@@ -68,7 +70,7 @@ class Design:
         Where folds or sites differ in balance, each is weighted alike for patients and controls,
         by Mantel and Haenszel's :math:`n_1 n_0 / (n_1 + n_0)`.
         """
-        if self.stratified or self.leave_one_out:
+        if self.stratified or self.leave_one_out or self.external:
             return np.ones(len(self.label))
         counts = _class_counts(self.cell, self.label)
         weights = (counts.prod(axis=1) / counts.sum(axis=1))[self.cell] / counts[
@@ -93,7 +95,7 @@ def measure(rows: pd.DataFrame, design: Design) -> dict[str, Measured]:
             for truth, right in ((1, True), (1, False), (0, False), (0, True))
         ]
     )
-    rates = np.array([tn.sum() / (tn + fp).sum(), tp.sum() / (tp + fn).sum()])
+    rates = _share(np.array([tn.sum(), tp.sum()]), np.array([(tn + fp).sum(), (tp + fn).sum()]))
     surprise = weights * (hit - rates[label]) / len(tp)
     # What one more hit among the controls, or among the patients, does to the four counts.
     nudges = 1e-6 * np.array([[0, 0, -1, 1], [1, -1, 0, 0]])
@@ -102,11 +104,17 @@ def measure(rows: pd.DataFrame, design: Design) -> dict[str, Measured]:
         slopes = (_share(*ratio(*(mean + nudges).T)) - _share(*ratio(*mean))) / 1e-6
         estimate = float(_share(*ratio(*counts)).mean())
         measured[metric] = Measured(estimate, slopes[label] * surprise, ratio(*mean)[1])
+    if design.external:
+        # With one group, only its own rate means anything; without classes, none does.
+        kept = RATIOS if 0 < label.mean() < 1 else [("specificity", "sensitivity")[label[0]]]
+        for metric in RATIOS.keys() - (kept if rows["predicted"].notna().all() else ()):
+            measured[metric] = measured[metric]._replace(estimate=np.nan)
     return measured | {"auc": _auc(rows["score"], design, measured["balanced_accuracy"].size)}
 
 
 def estimates(rows: pd.DataFrame) -> dict[str, float]:
     """One method's metrics, without their uncertainty."""
+    rows = rows.dropna(subset="label")
     return {metric: each.estimate for metric, each in measure(rows, Design(rows)).items()}
 
 
@@ -116,7 +124,7 @@ def calls(rows: pd.DataFrame, design: Design) -> np.ndarray:
     Leaving a patient out tilts a model towards controls, and the reverse. The tilt shows in the
     ``baseline``, each model's mean score for its own training people, and is added back.
     """
-    predicted, score = rows["predicted"].to_numpy(int), rows["score"].to_numpy(float)
+    predicted, score = rows["predicted"].fillna(0).to_numpy(int), rows["score"].to_numpy(float)
     if not design.leave_one_out or "baseline" not in rows:
         return predicted
     tilt = rows["baseline"].groupby(design.label).transform("mean") - rows["baseline"].mean()
@@ -130,7 +138,7 @@ def roc_curves(predictions: pd.DataFrame) -> pd.DataFrame:
     The fixed rates keep single people out of the curve. Leave-one-out has no curve.
     """
     rates, curves = np.linspace(0, 1, 21), []
-    for method, rows in predictions.groupby("method", sort=False):
+    for method, rows in predictions.dropna(subset="label").groupby("method", sort=False):
         cells = [cell for _, cell in rows.groupby(Design(rows).cell) if cell["label"].nunique() > 1]
         if cells:
             heights = [np.interp(rates, *roc_curve(c["label"], c["score"])[:2]) for c in cells]

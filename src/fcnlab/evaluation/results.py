@@ -1,10 +1,11 @@
-"""The outcome of an evaluation, and its three files."""
+"""The outcome of an evaluation, and its files."""
 
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.errors import InputError
+from fcnlab.evaluation.findings import Findings
 from fcnlab.evaluation.intervals import compute_metrics, format_interval
 from fcnlab.evaluation.metrics import METRICS
 from fcnlab.evaluation.saved import check_output_folder, read_run
@@ -19,6 +21,18 @@ from fcnlab.evaluation.significance import permutation_p
 from fcnlab.writing import IGNORE_ALL, to_csv, write_text
 
 INTERVALS = "Brackets are 95% intervals for a method's expected score at this training size."
+ONE_MODEL = "Brackets are 95% intervals for this one fit, on people like those of the other study."
+FAR_OUTSIDE = (
+    "{} gives scores and no classes: the new people lie far outside its training data (a shift of "
+    "{:.2f}), so its threshold would not hold. Adjusting for site centres a new site on itself."
+)
+CENTRED = (
+    "Each new site was centred on its own scans, without their diagnoses. That assumes about the "
+    "training people's share of patients; with another share, the classes are wrong but the order "
+    "within a site holds."
+)
+#: A model that names a group less than this share as often as it occurs is flagged.
+ONE_SIDED = 0.25
 #: What is about one person in a reason for exclusion.
 PARTICULARS = {
     r"(?<=visit or run) of .*": "",
@@ -36,7 +50,7 @@ class Evaluation:
     ----------
     predictions : DataFrame
         ``method, repeat, fold, participant_id, label, score, predicted``; and ``site`` when sites
-        were left out, or ``baseline`` under leave-one-out.
+        were left out, ``baseline`` under leave-one-out, or ``study`` for another study's people.
     run : dict
         Settings, seed, versions, device, data digest, exclusions, imbalances, warnings and
         shuffled scores.
@@ -47,6 +61,12 @@ class Evaluation:
     predictions: pd.DataFrame
     run: dict[str, Any]
     details: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    _gather: Callable[[], Findings] | None = None
+
+    @cached_property
+    def findings(self) -> Findings | None:
+        """Importances, group differences and aggregates; None for a run saved in format 1."""
+        return self._gather() if self._gather else None
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -66,29 +86,64 @@ class Evaluation:
     @property
     def legend(self) -> str:
         """How to read :meth:`table`: what its brackets and p-values are, or why there are none."""
-        sentences = [INTERVALS] if self.metrics["low"].notna().any() else []
+        sentences = (
+            [ONE_MODEL if self.run.get("test") else INTERVALS]
+            if self.metrics["low"].notna().any()
+            else []
+        )
         for why, rows in self.metrics[self.metrics["why"] != ""].groupby("why", sort=False):
             names = [HEADINGS[metric] for metric in rows["metric"].unique()]
             sentences.append(f"{names[0] if len(names) == 1 else 'Scores'}: {why}.")
         if count := self.run.get("permutations"):
             sentences.append(f"p is from {count} shuffles of the labels within sites.")
-        elif self.metrics["low"].isna().all():
+        elif self.metrics["low"].isna().all() and not self.run.get("test"):
             sentences.append("Permutations give a p-value under any protocol.")
         return " ".join(sentences)
 
     @property
+    def studies(self) -> dict[str, dict[str, Any]]:
+        """What the record says of the cohort, and of any other that was the test."""
+        return {"training": self.run} | ({"test": test} if (test := self.run.get("test")) else {})
+
+    @property
+    def protocol(self) -> str:
+        """Who was scored and how, and what a reader must know of them."""
+        sizes = [
+            f"{study['cohort']}: {study['patients']} patients, {study['controls']} controls"
+            + f", {study.get('undiagnosed')} without a diagnosis" * bool(study.get("undiagnosed"))
+            for study in self.studies.values()
+        ]
+        how = f"fitted once and tested on {sizes[1]}" if sizes[1:] else f"cv {self.run['cv']}"
+        how += f"; adjusted for {', '.join(columns)}" if (columns := self.run.get("adjust")) else ""
+        descriptions = dict.fromkeys(study["description"] for study in self.studies.values())
+        return f"{sizes[0]}; {how}. {' '.join(descriptions)}"
+
+    @property
     def excluded(self) -> dict[str, int]:
         """How many people or scans were left out for each reason, in words that name nobody."""
-        reasons = list(self.run["exclusions"].values())
+        reasons = [why for study in self.studies.values() for why in study["exclusions"].values()]
         for particular, general in PARTICULARS.items():
             reasons = [re.sub(particular, general, reason) for reason in reasons]
         return dict(Counter(reasons).most_common())
 
     @property
-    def cautions(self) -> str:
-        """Who was left out, in counts, and how the groups differ apart from the diagnosis."""
+    def cautions(self) -> list[str]:
+        """Exclusions in counts, unequal groups, one-sided models, and what was assumed of sites."""
         counts = "; ".join(f"{count} ({reason})" for reason, count in self.excluded.items())
-        return " ".join([f"Left out: {counts}."] * bool(counts) + self.run.get("imbalances", []))
+        sentences = [f"Left out: {counts}."] * bool(counts)
+        for name, study in self.studies.items():
+            where = "In the test study: " * (name == "test")
+            sentences += [where + sentence for sentence in study.get("imbalances", [])]
+        for name, rows in self.predictions.groupby("method", sort=False):
+            called, true = rows["predicted"].mean(), np.nan_to_num(rows["label"].mean(), nan=0.5)
+            if np.isnan(called):
+                sentences.append(FAR_OUTSIDE.format(name, self.run.get("shift", 0)))
+            elif called < ONE_SIDED * true or 1 - called < ONE_SIDED * (1 - true):
+                sentences.append(f"{name} nearly always names one group: {called:.0%} patients.")
+        marks = [method["marks"] for method in self.run["methods"].values()]
+        if "site" in self.run.get("adjust", ()) and all("transductive" in each for each in marks):
+            sentences += [CENTRED] * ("site" in self.predictions or "study" in self.predictions)
+        return sentences
 
     @property
     def majority_rate(self) -> float:
@@ -124,18 +179,13 @@ class Evaluation:
         return pd.DataFrame(rows).T
 
     def __repr__(self) -> str:
-        run = self.run
-        return (
-            f"{run['cohort']}: {run['patients']} patients, {run['controls']} controls; "
-            f"cv {run['cv']}. {run['description']}\n\n"
-            f"{self.table(('accuracy', 'sensitivity', 'specificity', 'auc')).to_string()}\n\n"
-            f"{self.legend} "
-            f"Always naming the larger group gives an accuracy of {self.majority_rate:.3f}."
-            f"\n\n{self.cautions}"
-        ).rstrip()
+        table = self.table(("accuracy", "sensitivity", "specificity", "auc")).to_string()
+        rate = f" Always naming the larger group gives an accuracy of {self.majority_rate:.3f}."
+        legend = self.legend + rate * bool(self.predictions["label"].count())
+        return "\n\n".join([self.protocol, table, legend, "\n".join(self.cautions)]).rstrip()
 
     def save(self, folder: str | Path) -> None:
-        """Write ``run.json``, ``predictions.csv`` and ``metrics.csv``, never over another run."""
+        """Write ``run.json``, the predictions, metrics and findings, never over another run."""
         folder = Path(folder)
         check_output_folder(folder, self.run)
         if (folder / "predictions.csv").exists():
@@ -150,10 +200,14 @@ class Evaluation:
             folder.chmod(0o700)
             write_text(folder / ".gitignore", IGNORE_ALL, private)
         write_text(folder / "run.json", json.dumps(self.run, indent=2) + "\n", private)
+        if self.findings:
+            self.findings.save(folder / "findings", private)
         write_text(folder / "predictions.csv", to_csv(self.predictions), private)
         write_text(folder / "metrics.csv", to_csv(self.metrics), private)
 
     @classmethod
     def load(cls, folder: str | Path) -> "Evaluation":
         """Read a saved run. Its metrics are computed anew from its predictions."""
-        return cls(*read_run(Path(folder)))
+        predictions, run = read_run(Path(folder))
+        findings = partial(Findings.load, Path(folder, "findings")) if run["format"] > 1 else None
+        return cls(predictions, run, {}, findings)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from fcnlab.errors import InputError
 from fcnlab.writing import IGNORE_ALL, read_csv
 
-FORMAT = 1
+FORMAT = 2
 #: Two runs are the same run if these entries of ``run.json`` agree.
 IDENTITY = ("data_digest", "code_digest", "cv", "seed", "device", "methods", "permutations")
 COLUMNS = ["method", "repeat", "fold", "participant_id", "label", "score", "predicted"]
@@ -27,20 +27,29 @@ class _Null(BaseModel, strict=True):
     scores: list[float]
 
 
-class _Record(BaseModel, strict=True):
-    """The entries of ``run.json`` that tables and reports read."""
-
+class _Study(BaseModel, strict=True):
     cohort: str
     description: str
-    private: bool
     patients: int
     controls: int
+    undiagnosed: int = 0
+    exclusions: dict[str, str]
+    imbalances: list[str] = []
+
+
+class _Record(_Study):
+    """The entries of ``run.json`` that tables and reports read."""
+
+    private: bool
     cv: str
+    seed: int
+    versions: dict[str, str]
+    test: _Study | None = None
+    adjust: list[str] = []
+    shift: float = 0
     predictions_per_method: int
     methods: dict[str, _Method]
     warnings: list[str]
-    exclusions: dict[str, str]
-    imbalances: list[str] = []
     shuffled: dict[str, _Null] = {}
 
 
@@ -48,10 +57,12 @@ def read_run(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     """A saved run's predictions and record, checked against each other."""
     try:
         run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-        if run["format"] != FORMAT:
+        if run["format"] not in range(1, FORMAT + 1):
             raise InputError(f"its format, {run['format']}, is from a newer fcnlab")
         _Record.model_validate(run)
-        predictions = read_csv(folder / "predictions.csv", ["method", "participant_id", "site"])
+        predictions = read_csv(
+            folder / "predictions.csv", ["method", "participant_id", "site", "study"]
+        )
         whole = _is_whole(predictions, run)
     except ValidationError as error:
         entry = ".".join(map(str, error.errors()[0]["loc"]))
@@ -88,6 +99,8 @@ def check_output_folder(folder: Path, run: dict[str, Any]) -> None:
 def _is_whole(predictions: pd.DataFrame, run: dict[str, Any]) -> bool:
     if not set(COLUMNS) <= set(predictions):
         return False
+    if "study" in predictions:  # Another study's people may lack a diagnosis, or a class.
+        predictions = predictions.fillna({"label": 0, "predicted": 0})
     numbers = predictions.filter(["repeat", "fold", "label", "score", "predicted", "baseline"])
     expected = dict.fromkeys(run["methods"], run["predictions_per_method"])
     return bool(

@@ -58,8 +58,8 @@ class HFBrainGNNClassifier(NeuralClassifier):
     r"""HF-BrainGNN, by default as published.
 
     Takes correlation matrices of shape (people, regions, regions), or PyTorch Geometric graphs
-    whose ``x`` is that matrix and whose ``edge_index`` then replaces the strongest edges. See
-    :class:`NeuralClassifier` for the training parameters.
+    whose ``x`` is that matrix and whose ``edge_index`` then replaces the strongest edges, or what
+    ``HighOrderGraphs`` gives. See :class:`NeuralClassifier` for the training parameters.
 
     Parameters
     ----------
@@ -136,7 +136,11 @@ class HFBrainGNNClassifier(NeuralClassifier):
     def _read(self, matrices: Any, regions: int | None) -> Inputs:
         affinity = self._affinity()
         self.n_regions_ = len(affinity)
-        matrices, edges = from_pyg(matrices) or (matrices, None)
+        edges: torch.Tensor | None
+        if getattr(getattr(matrices, "dtype", None), "names", None):
+            matrices, edges = matrices["nodes"], adjacency(torch.tensor(matrices["graph"]))
+        else:
+            matrices, edges = from_pyg(matrices) or (matrices, None)
         features = as_tensor(matrices, self.n_regions_)
         if edges is None:
             edges = adjacency(features, self.density)

@@ -1,21 +1,19 @@
 """The bridge between the papers: Ho-FCN_Tops' network as HF-BrainGNN's graph."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from fcnlab.data import check_scans
-from fcnlab.gnn.graphs import adjacency
 from fcnlab.networks import Correlation
-from fcnlab.networks.correlation import Series
+from fcnlab.networks.correlation import Series, records, to_edges
 from fcnlab.networks.high_order import paper_estimator
 
 
 class HighOrderGraphs(TransformerMixin, BaseEstimator):
-    """PyG graphs with correlations as node features and the strongest high-order edges.
+    """Correlations as node features, and the high-order network to take the edges from.
 
     The high-order network is estimated on all regions, at the setting that its paper found best.
 
@@ -36,11 +34,12 @@ class HighOrderGraphs(TransformerMixin, BaseEstimator):
         self.networks_ = paper_estimator(len(scans), scans[0].shape[1], self.device).fit(scans)
         return self
 
-    def transform(self, series: Series) -> list[Any]:
-        """One ``torch_geometric.data.Data`` per person."""
-        from torch_geometric.data import Data
-
+    def transform(self, series: Series) -> np.ndarray:
+        """A record per person, with the matrices ``graph`` and ``nodes``."""
         networks = self.networks_.transform(series)[:, self.regions][..., self.regions]
-        graphs = adjacency(torch.from_numpy(networks))
-        features = torch.from_numpy(Correlation(self.regions).transform(series)).float()
-        return [Data(x, graph.nonzero().T) for x, graph in zip(features, graphs, strict=True)]
+        return records({"graph": networks, "nodes": Correlation(self.regions).transform(series)})
+
+    @staticmethod
+    def as_edges(graphs: np.ndarray, setting: int) -> np.ndarray:
+        """The high-order network."""
+        return to_edges(graphs["graph"])

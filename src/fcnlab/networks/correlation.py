@@ -1,10 +1,12 @@
 """Pearson correlation networks (Ho-FCN_Tops Eqs. 1-3), and the edge vectors of any network."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
@@ -43,6 +45,28 @@ def to_edges(networks: np.ndarray) -> np.ndarray:
     size = networks.shape[-1]
     upper = np.ravel_multi_index(np.triu_indices(size, 1), (size, size))
     return networks.reshape(*networks.shape[:-2], -1).take(upper, axis=-1)
+
+
+def from_edges(edges: np.ndarray) -> np.ndarray:
+    """The symmetric matrix of one vector of edges, with zeros on its diagonal."""
+    return squareform(edges, checks=False)
+
+
+def lower_to_edges(vectors: np.ndarray, diagonal: bool) -> np.ndarray:
+    """Lower triangles, listed row by row, in the order of :func:`to_edges`."""
+    size = math.isqrt(2 * vectors.shape[1]) + (not diagonal)
+    places = np.zeros((size, size), int)
+    places[np.tri(size, k=diagonal - 1, dtype=bool)] = range(vectors.shape[1])
+    return vectors[:, to_edges(places.T)]
+
+
+def records(fields: dict[str, Any]) -> np.ndarray:
+    """Several arrays with a row per person, as one array with a record per person."""
+    kinds = [(name, np.asarray(rows[0]).dtype, np.shape(rows[0])) for name, rows in fields.items()]
+    table = np.empty(len(next(iter(fields.values()))), kinds)
+    for name, rows in fields.items():
+        table[name] = rows
+    return table
 
 
 class StatelessTransformer(TransformerMixin, BaseEstimator):
@@ -89,6 +113,11 @@ class Correlation(StatelessTransformer):
             return matrices
         return matrices.take(self.regions, axis=1).take(self.regions, axis=2)
 
+    @staticmethod
+    def as_edges(matrices: np.ndarray, setting: int) -> np.ndarray:
+        """The output as (people, edges). Features with this can be explained and exported."""
+        return to_edges(matrices)
+
 
 class Edges(StatelessTransformer):
     """Each edge of a symmetric network once, as a feature vector."""
@@ -98,3 +127,8 @@ class Edges(StatelessTransformer):
     def transform(self, networks: Series) -> np.ndarray:
         """(people, regions, regions) to (people, edges)."""
         return to_edges(np.array(check_scans(networks, "matrices")))
+
+    @staticmethod
+    def as_edges(edges: np.ndarray, setting: int) -> np.ndarray:
+        """The output as it is."""
+        return edges

@@ -131,6 +131,11 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
         edges = cell.transform(series)
         return np.broadcast_to(edges, (len(edges), len(self.settings), edges.shape[2]))
 
+    @staticmethod
+    def as_edges(edges: np.ndarray, setting: int) -> np.ndarray:
+        """One setting's edges."""
+        return edges[:, setting]
+
     def _checked(self, series: Series) -> list[np.ndarray]:
         if self.low_order not in ("correlation", "sparse", "group"):
             raise InputError(f"Unknown low_order {self.low_order!r}.")

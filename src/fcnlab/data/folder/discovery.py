@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from fcnlab.data.files import IMAGE_SUFFIXES, MAX_FILES, refuse_beyond, some, split_name
-from fcnlab.data.folder.findings import Findings
 from fcnlab.data.folder.names import Key, owners, pattern_of
+from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.visits import Visit, visit_of
 
@@ -78,7 +78,7 @@ class ScanFile:
 
 
 def find_files(
-    folder: Path, ids: dict[Key, str], taken: set[Path], settings: Settings, findings: Findings
+    folder: Path, ids: dict[Key, str], taken: set[Path], settings: Settings, remarks: Remarks
 ) -> tuple[dict[Key, list[ScanFile]], str]:
     """The files that name each person, apart from those ``taken``; and the others, in words."""
     named, strays, unread = [], [], Counter[str]()
@@ -97,7 +97,7 @@ def find_files(
                 doubt = TWO_IDS if len(texts) > 1 else ""
                 named.append((key, text, ScanFile(path, name, pattern_of(relative, text), doubt)))
     if strays and named:
-        findings.note("Skipped files that match no id", *(file.name for file in strays))
+        remarks.note("Skipped files that match no id", *(file.name for file in strays))
     others = [some(file.name for file in strays), *(f"{n} {kind}" for kind, n in unread.items())]
     return _with_doubts(named, strays, ids), some(filter(None, others), 9)
 

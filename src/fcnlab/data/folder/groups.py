@@ -51,14 +51,15 @@ def label_groups(
     patients, controls = ({spellings[name.casefold()] for name in names} for names in stated)
     if both := patients & controls:
         raise InputError(f"{some(sorted(both))} is among both patients and controls. Choose one.")
-    if len(scanned) < 2:
+    if len(scanned) < 2 and not settings.undiagnosed:
         cause = f"Everyone with a scan is in the group {some(scanned)}."
         raise InputError((cause if scanned else "Nobody with a scan has a group.") + other_column)
     controls = controls or {g for g in scanned if _bare(g.casefold()) in CONTROL_NAMES} - patients
     rest = set(scanned) - patients - controls
     if len(rest) == 1 and bool(patients) != bool(controls):
         patients, controls = patients or rest, controls or rest
-    if not patients or not controls:
+    settled = settings.undiagnosed and set(scanned) <= patients | controls
+    if not (settled or (patients and controls)):
         sides = {"patients": patients, "controls": controls}
         raise InputError(
             f"The groups are {some(sorted(scanned), 12)}, and it is not clear which to compare. "

@@ -8,8 +8,8 @@ import numpy as np
 
 from fcnlab.data.files import some
 from fcnlab.data.folder.discovery import SUFFIXES, ScanFile
-from fcnlab.data.folder.findings import Findings
 from fcnlab.data.folder.names import Key
+from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.scans import CorrelationMatrix
 
 #: A file's scan, or None if it holds none.
@@ -19,7 +19,7 @@ PEEKS = 5
 
 
 def best_kinds(
-    found: dict[Key, list[ScanFile]], peek: Peek, findings: Findings
+    found: dict[Key, list[ScanFile]], peek: Peek, remarks: Remarks
 ) -> dict[Key, list[ScanFile]]:
     """Set aside what is no resting scan, and what is a lesser one than the person's others."""
     kinds: dict[str, list[ScanFile]] = {}
@@ -55,7 +55,7 @@ def best_kinds(
     used = {file for files in kept.values() for file in files}
     for files in kinds.values():
         if skipped := [file.name for file in files if file not in used]:
-            findings.note("Skipped, as no scan or a lesser one; files can choose", some(skipped, 1))
+            remarks.note("Skipped, as no scan or a lesser one; files can choose", some(skipped, 1))
     return kept
 
 

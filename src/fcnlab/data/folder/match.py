@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from fcnlab.data.files import cure, user_path
 from fcnlab.data.folder.discovery import STATE_THE_FILE, SUFFIXES, ScanFile, find_files
-from fcnlab.data.folder.findings import Findings
 from fcnlab.data.folder.kinds import Peek, best_kinds, without_copies
 from fcnlab.data.folder.names import Key, owners, pattern_of
 from fcnlab.data.folder.participants import Row, Table
+from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.rows import diagnoses, earliest, rows_of_scan
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.visits import Visit, precedes
@@ -38,7 +38,7 @@ class Match(NamedTuple):
 
 
 def match_people(
-    table: Table, folder: Path, own: set[Path], peek: Peek, settings: Settings, findings: Findings
+    table: Table, folder: Path, own: set[Path], peek: Peek, settings: Settings, remarks: Remarks
 ) -> list[Match]:
     """Everyone in the table, in natural order of id. ``own`` are files that are no scans."""
     rows = table.readings[0]
@@ -47,14 +47,14 @@ def match_people(
     if unstated := {row.key for row in rows} - {row.key for row in rows if row.line in stated}:
         ids = {row.key: row.values["participant_id"] for row in rows}
         taken = own | {file.path for file in stated.values()}
-        found, others = find_files(folder, ids, taken, settings, findings)
+        found, others = find_files(folder, ids, taken, settings, remarks)
         if not found and not stated:
             raise InputError(
                 f"No scan has a participant's id in its name; found {others or 'no files'}. Scans "
                 f"end in {', '.join(SUFFIXES)}. Give each person's path in a column file of the "
                 "table, or name the one file that holds everyone." + cure('stack = "PATH"')
             )
-        found = best_kinds({key: found[key] for key in found if key in unstated}, peek, findings)
+        found = best_kinds({key: found[key] for key in found if key in unstated}, peek, remarks)
     lists = []
     for reading in table.readings:
         people = groupby(sorted(reading, key=lambda row: row.key), lambda row: row.key)

@@ -9,9 +9,9 @@ import pandas as pd
 
 from fcnlab.data.cohort import STANDARD
 from fcnlab.data.files import cure, some, split_name, user_path
-from fcnlab.data.folder.findings import Findings
 from fcnlab.data.folder.groups import STAGES, stage
 from fcnlab.data.folder.names import Key, person_key, without_visit
+from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.visits import Visit, visit_of
 from fcnlab.data.tables import MISSING, TABLE_SUFFIXES, heading, number, read_table
@@ -84,7 +84,7 @@ def find_table(folder: Path, settings: Settings) -> Path:
     )
 
 
-def read_participants(source: Path | pd.DataFrame, settings: Settings, findings: Findings) -> Table:
+def read_participants(source: Path | pd.DataFrame, settings: Settings, remarks: Remarks) -> Table:
     """The standard columns and the named covariates, in one spelling and as numbers."""
     named = [name for name in settings.covariates if name not in STANDARD[2:]]
     aliases = COLUMNS | {column: (name,) for column, name in settings.columns.items()}
@@ -98,28 +98,34 @@ def read_participants(source: Path | pd.DataFrame, settings: Settings, findings:
         line = f'columns = {{ {column} = "HEADING" }}'
         return " Correct covariates." if column in named else " Name its heading." + cure(line)
 
-    required = ["participant_id", "group", *settings.columns, *named]
+    required = [
+        "participant_id",
+        *["group"] * (not settings.undiagnosed),
+        *settings.columns,
+        *named,
+    ]
     table = read_table(source, aliases, required, remedy)
     headings, header = table.attrs["headings"], some(filter(None, table.attrs["header"]), 30)
     for column in table.columns.intersection(list(COLUMNS)):
         if heading(headings[column]) != heading(column):
-            findings.note("Read the columns", f"{headings[column]} as {column}")
+            remarks.note("Read the columns", f"{headings[column]} as {column}")
     files = table.get("file", pd.Series("", table.index))
     table = table.map(lambda cell: re.sub(r"^(\d+)\.0$", r"\1", " ".join(cell.split())))
     table = table.assign(file=files)
     table = table.mask(table.map(lambda cell: cell.casefold() in MISSING))
     length, table["place"] = len(table), range(len(table))
     for line in (nameless := table.index[table["participant_id"].isna()]):
-        findings.note("Skipped lines of the participants table that have no id", str(line))
+        remarks.note("Skipped lines of the participants table that have no id", str(line))
     table = table.drop(index=nameless).dropna(axis="columns", how="all")
-    if "group" not in table:
+    if table.empty or not ("group" in table or settings.undiagnosed):
         raise InputError("No row has both an id and a group. Fill them in.")
     for column in table.columns.intersection(["group", "site"]):
         table[column] = _one_spelling(table[column])
+    table["group"] = table.get("group")
     for column in table.columns.intersection(["sex", *NUMERIC, *named]):
         values = _covariate(table[column], column, headings[column])
         for cell in table[column][values.isna()].dropna().unique():
-            findings.note(f"Took as missing these values of {column}", cell)
+            remarks.note(f"Took as missing these values of {column}", cell)
         table[column] = values
     kept = [column for column in (*STANDARD, *named) if column in table]
     table = table.sort_values([column for column in [*NUMERIC, *STANDARD] if column in table])
@@ -127,7 +133,7 @@ def read_participants(source: Path | pd.DataFrame, settings: Settings, findings:
     spelled = pd.Series({row.values["participant_id"].casefold(): row.key for row in rows})
     if len(alike := spelled.index[spelled.duplicated(keep=False)]):
         raise InputError(f"The ids {some(alike)} may be one person. Respell or merge them.")
-    dates = _dates(table["date"], findings) if "date" in table else []
+    dates = _dates(table["date"], remarks) if "date" in table else []
     readings = [[r._replace(visit=r.visit._replace(day=d[r.line])) for r in rows] for d in dates]
     return Table(readings or [rows], header, length)
 
@@ -173,10 +179,10 @@ def _covariate(cells: pd.Series, column: str, name: str) -> pd.Series:
     return values.where(values.abs() < 1e100) if is_numeric else _one_spelling(cells)
 
 
-def _dates(cells: pd.Series, findings: Findings) -> list[pd.Series]:
+def _dates(cells: pd.Series, remarks: Remarks) -> list[pd.Series]:
     """Each reading that leaves fewest dates unread, with None for those."""
     days = cells.str.replace(r"[ T]\d+:.*", "", regex=True)
     readings = [pd.to_datetime(days, format=form, errors="coerce") for form in DATE_FORMATS]
     if (most := max(dates.count() for dates in readings)) < days.count():
-        findings.note("Some dates cannot be read. Write them all as YYYY-MM-DD.")
+        remarks.note("Some dates cannot be read. Write them all as YYYY-MM-DD.")
     return [d.astype(object).where(d.notna(), None) for d in readings if d.count() == most > 0]

@@ -12,9 +12,9 @@ from fcnlab.data.atlas import Atlas, aal
 from fcnlab.data.files import cure
 from fcnlab.data.folder import layout
 from fcnlab.data.folder.discovery import ScanFile
-from fcnlab.data.folder.findings import Findings
 from fcnlab.data.folder.grids import Grid, grid_of, read_grid
 from fcnlab.data.folder.matrices import as_matrix, refuse_near_matrix, to_correlations
+from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.sidecars import apply_order_key, interpolated
 from fcnlab.data.scans import pearson
@@ -66,25 +66,25 @@ class Reader:
             return None
 
     def read(
-        self, files: Mapping[str, ScanFile], findings: Findings
+        self, files: Mapping[str, ScanFile], remarks: Remarks
     ) -> tuple[dict[str, np.ndarray], Atlas]:
         """The scans that can be read, by person, and their atlas: AAL where none is given."""
         scans = {}
         for person, file in progress(files.items(), "Reading scans"):
-            with findings.about(file.name):
+            with remarks.about(file.name):
                 scans[person] = self._scan(file)
         by_rows = {scan.axis for scan in scans.values() if not scan.scale} - {None} == {0}
         kinds = {}
         for person, scan in scans.items():
             if scan.axis is None and by_rows:
-                with findings.about(files[person].name):
+                with remarks.about(files[person].name):
                     scans[person] = scan = self._interpret(files[person], 0)
             if scan.censored:
-                findings.note("Dropped censored time points", f"{person} ({scan.censored})")
+                remarks.note("Dropped censored time points", f"{person} ({scan.censored})")
             if scan.scale:
-                findings.note(f"Read matrices of {scan.scale}, as Pearson r; there are no signals.")
+                remarks.note(f"Read matrices of {scan.scale}, as Pearson r; there are no signals.")
             elif scan.axis != 1 and not scan.is_named and not self.settings.regions_in:
-                findings.note(
+                remarks.note(
                     f"Took the {'rows' if by_rows or scan.axis == 0 else 'columns'} as the regions."
                 )
             kinds[person] = (
@@ -95,13 +95,13 @@ class Reader:
             problem = (
                 f"Most files hold {usual}, but these {kinds[person]}. Supply one kind for all."
             )
-            findings.stop(problem, files[person].name)
+            remarks.stop(problem, files[person].name)
             del scans[person]
         atlas = self.atlas or self.atlases[" 90 " in usual]
         unnamed = [scan.values for scan in scans.values() if not scan.is_named]
         if unnamed and not self.atlas:
-            findings.note(f"{len(atlas)} unnamed columns taken as AAL, in its usual order.")
-            with findings.about():
+            remarks.note(f"{len(atlas)} unnamed columns taken as AAL, in its usual order.")
+            with remarks.about():
                 layout.refuse_other_order(np.mean([pearson(s) for s in unnamed[:200]], axis=0))
         return {person: scan.values for person, scan in scans.items()}, atlas
 

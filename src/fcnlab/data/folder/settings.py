@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Instance
 from fcnlab.data.atlas import AAL_SIZES, Atlas
 from fcnlab.data.cohort import STANDARD
 from fcnlab.data.files import reading, user_path
-from fcnlab.data.folder.findings import Findings
+from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.images import PRESETS, TR_RANGE
 from fcnlab.errors import InputError
 
@@ -38,6 +38,7 @@ class Settings(BaseModel, frozen=True):
     patients: Names = ()
     controls: Names = ()
     covariates: Names = ()
+    undiagnosed: bool = Field(False, strict=True, description="true or false")
     max_fd: float | None = Field(None, gt=0, strict=True, description="millimetres, such as 0.2")
     table: Text | None = None
     columns: dict[Column, Text] = Field({}, description=f"headings for {', '.join(COLUMNS)}")
@@ -60,18 +61,21 @@ class Settings(BaseModel, frozen=True):
         return [index for span in spans for index in range(int(span[0]) - 1, int(span[-1]))]
 
 
-def read_settings(folder: Path | None, keywords: Mapping[str, Any], findings: Findings) -> Settings:
-    """The file's valid settings, overridden by the keywords that are not None."""
+def read_settings(folder: Path | None, keywords: Mapping[str, Any], remarks: Remarks) -> Settings:
+    """The file's valid settings, overridden by the keywords; ``more_covariates`` adds to them."""
     stated: dict[str, tuple[Any, list[str]]] = {}
     for path in sorted(folder.iterdir()) if folder else []:
         if path.name.lower() in ("cohort.toml", "cohort.toml.txt"):
-            with findings.about(path.name):
+            with remarks.about(path.name):
                 stated |= {key.lower(): (value, [path.name]) for key, value in _parse(path).items()}
+    keywords = dict(keywords)
+    more = keywords.pop("more_covariates", ())
     stated |= {key: (value, []) for key, value in keywords.items() if value is not None}
     settings: dict[str, Any] = {}
     for key, (value, origin) in stated.items():
-        with findings.about(*origin):
+        with remarks.about(*origin):
             settings[key] = validated(key, value)
+    settings["covariates"] = tuple(dict.fromkeys([*settings.get("covariates", ()), *more]))
     atlas = settings.get("atlas")
     if folder and isinstance(atlas, str) and atlas.lower() not in AAL_SIZES:
         path = user_path(atlas)

@@ -9,7 +9,7 @@ from fcnlab.data import images
 from fcnlab.data.atlas import Atlas
 from fcnlab.data.files import naming, some
 from fcnlab.data.folder.discovery import ScanFile
-from fcnlab.data.folder.findings import Findings
+from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.sidecars import beside_run
 from fcnlab.data.regions import labels_image_of, read_labels
@@ -21,7 +21,7 @@ NATIVE_SPACE = re.compile(r"space-(t1w|t2w|anat|func|orig|native)|^(?!.*space-).
 
 
 def read_images(
-    files: Mapping[str, ScanFile], atlas: Atlas, settings: Settings, findings: Findings
+    files: Mapping[str, ScanFile], atlas: Atlas, settings: Settings, remarks: Remarks
 ) -> tuple[dict[str, np.ndarray], dict[str, float], float | None]:
     """The series and mean displacements by person, and any repetition time that all share.
 
@@ -29,14 +29,14 @@ def read_images(
     """
     preset = settings.preset or images.DEFAULT_PRESET
     steps, times, mean_fd, series = images.find_preset(preset), {}, {}, {}
-    findings.note(
+    remarks.note(
         f"Cleaned the images with the preset {preset}, taking them to be in the atlas's space."
     )
     confounds = {person: beside_run(file.path, *CONFOUND_ENDINGS) for person, file in files.items()}
     if steps.confounds and not any(confounds.values()):
-        findings.note("No confounds tables: no nuisance regression and no exclusion for motion.")
+        remarks.note("No confounds tables: no nuisance regression and no exclusion for motion.")
     for person, file in files.items():
-        with findings.about(file.name):
+        with remarks.about(file.name):
             if NATIVE_SPACE.search(file.pattern):
                 raise InputError("This is in native space. Add MNI to fMRIPrep's --output-spaces.")
             volumes, tr = images.inspect_image(file.path, settings.tr, steps)
@@ -49,7 +49,7 @@ def read_images(
                     mean_fd[person] = (motion := motion.iloc[steps.dropped_volumes :]).mean()
                     millimetres, allowed = steps.motion_limit or (np.inf, 0)
                     if (seconds := np.sum(motion > millimetres) * (tr or 0)) > allowed:
-                        findings.exclusions[person] = (
+                        remarks.exclusions[person] = (
                             f"moved more than {millimetres} mm for {seconds:g} s"
                         )
                         continue
@@ -57,7 +57,7 @@ def read_images(
                 raise InputError("Unlike the others, it has no confounds table. Put it beside it.")
             times[person] = tr
     if stated := sorted({tr for tr in times.values() if tr}):
-        findings.note(f"Took the repetition time as {some(f'{tr:g} s' for tr in stated)}.")
+        remarks.note(f"Took the repetition time as {some(f'{tr:g} s' for tr in stated)}.")
     labels_image = labels_image_of(
         settings.atlas if isinstance(settings.atlas, str) else atlas.name
     )
@@ -65,8 +65,8 @@ def read_images(
         ids = np.setdiff1d(read_labels(labels_image)[0], [0])
         if not np.isin(atlas.ids, ids).all():
             raise InputError("It lacks ids of the table beside it. Give both the same ids.")
-    for person, tr in progress({} if findings.problems else times.items(), "Extracting scans"):
-        with findings.about(files[person].name):
+    for person, tr in progress({} if remarks.problems else times.items(), "Extracting scans"):
+        with remarks.about(files[person].name):
             path, table = files[person].path, confounds[person]
             regions = images.extract_series(
                 path, labels_image, tr=tr, preset=steps, confounds=table

@@ -108,6 +108,9 @@ class PopulationClassifier(NeuralClassifier):
         self.nodes_, self.phenotypes_ = self._inputs(tensor), _phenotypes(participants, len(tensor))
         self.similarity_ = self._similarity(self.nodes_, self.nodes_)
         self._fit_everyone([torch.as_tensor(everyone)], y)
+        with torch.no_grad():
+            logits = self._attached(self.network_, *self._graph)(slice(None))
+        self.training_scores_ = (logits[:, 1] - logits[:, 0]).double().cpu().numpy()
         self.network_.attach([], torch.empty(0))
         return self
 
@@ -131,8 +134,11 @@ class PopulationClassifier(NeuralClassifier):
         raise NotImplementedError
 
     def _network(self) -> Network:
-        network = self._population_network()
-        return self._attached(network, self.nodes_, self.similarity_, self.phenotypes_)
+        return self._attached(self._population_network(), *self._graph)
+
+    @property
+    def _graph(self) -> tuple[Inputs, Tensor, pd.DataFrame]:
+        return self.nodes_, self.similarity_, self.phenotypes_
 
     def _attached(
         self, network: Any, nodes: Inputs, similarity: Tensor, people: pd.DataFrame

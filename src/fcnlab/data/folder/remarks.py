@@ -9,7 +9,7 @@ from fcnlab.errors import InputError
 
 
 @dataclass
-class Findings:
+class Remarks:
     """Problems that stop a run and notes that do not, each with its places; who was left out."""
 
     problems: dict[str, list[str]] = field(default_factory=dict)

@@ -1,25 +1,29 @@
-"""A saved run as the tables and figures of a paper."""
+"""Everything in a run's ``report/``."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pandas as pd
 
 from fcnlab import plotting
+from fcnlab.biomarkers.importance import important_edges, important_regions, named_edges
 from fcnlab.errors import InputError
-from fcnlab.evaluation import Evaluation, format_interval, paired_differences, roc_curves
-from fcnlab.writing import replacing, to_csv, write_text
+from fcnlab.evaluation import Evaluation, format_interval, paired_differences
+from fcnlab.evaluation.findings import Findings
+from fcnlab.report.brainnet import edge_file, node_file
+from fcnlab.report.page import Explained, render, roc_figure
+from fcnlab.writing import file_names, replacing, to_csv, write_text
+
+GROUPS = "group-differences"
 
 
 def write_report(folder: Path) -> list[Path]:
-    """Write ``report/`` inside a run's folder, from its predictions; return the files."""
+    """Write ``report/`` inside a run's folder, from what the run saved; return the files."""
     result, omitted = _without_blind_methods(Evaluation.load(folder))
     run, labels = result.run, {name: result.label(name) for name in result.run["methods"]}
-    caption = (
-        f"{run['cohort']}: {run['patients']} patients and {run['controls']} controls, "
-        f"cross-validation {run['cv']}. {run['description']} {result.legend}{omitted} "
-        f"{result.cautions}"
-    ).rstrip()
+    cautions = " ".join(result.cautions)
+    caption = f"{result.protocol} {result.legend}{omitted} {cautions}".rstrip()
     differences = paired_differences(result.predictions, ("accuracy", "auc"))
     rank = {name: place for place, name in enumerate(labels)}
     differences = differences[differences["method"].map(rank) < differences["other"].map(rank)]
@@ -30,25 +34,54 @@ def write_report(folder: Path) -> list[Path]:
         "differences": differences[["method", "other", "metric"]].assign(difference=intervals),
     }
     reasons = "; ".join(filter(None, result.metrics["why"].unique()))
-    remarks = {"why": reasons, "cautions": result.cautions}
+    remarks = {"why": reasons, "cautions": cautions}
     scores = printed["scores"].assign(**{column: text for column, text in remarks.items() if text})
     columns = ["method", "other", "estimate", "low", "high", "metric", "why"]
 
+    texts = {"scores.csv": to_csv(scores), "differences.csv": to_csv(differences[columns])}
+    texts |= {f"{name}.tex": _latex(table, caption) for name, table in printed.items()}
+    edges, explained = _explain(result.findings, texts) if result.findings else (None, {})
+
     out, private = folder / "report", run["private"]
     out.mkdir(0o700 if private else 0o777, exist_ok=True)
-    write_text(out / "scores.csv", to_csv(scores), private)
-    write_text(out / "differences.csv", to_csv(differences[columns]), private)
-    for name, table in printed.items():
-        write_text(out / f"{name}.tex", _latex(table, caption), private)
-    curves = roc_curves(result.predictions)
     with plt.rc_context(plotting.STYLE):
-        figure = plotting.roc(curves.assign(method=curves["method"].map(labels)))
-        figure.suptitle(f"{run['cohort']}, cross-validation {run['cv']}")
+        texts["index.html"] = render(result, explained, edges, printed["differences"], omitted)
+        figure = roc_figure(result)
+        figure.suptitle(result.protocol.partition(". ")[0], wrap=True)
         for suffix in ("svg", "pdf"):
             with replacing(out / f"roc.{suffix}", private) as file:
                 figure.savefig(file, format=suffix)
     plt.close(figure)
+    for name, text in texts.items():
+        write_text(out / name, text, private)
     return sorted(out.iterdir())
+
+
+def _explain(
+    findings: Findings, texts: dict[str, str]
+) -> tuple[pd.DataFrame, dict[str, Explained]]:
+    """The group differences and each method's edges and regions; their files join ``texts``."""
+    atlas, explained = findings.atlas, {}
+    edges = (
+        named_edges(atlas).join(findings.differences, how="inner").sort_values("p", kind="stable")
+    )
+    texts["table-1.csv"], drawn = to_csv(findings.groups), {}
+    if len(edges):
+        texts[f"{GROUPS}.csv"], found = to_csv(edges), edges[edges["q"] < 0.05]
+        degrees = pd.concat([found["first"], found["second"]]).value_counts()
+        drawn[GROUPS] = found["t"].reindex(findings.differences.index).to_numpy(), degrees
+    stems = file_names([GROUPS, *findings.importances])[1:]
+    for stem, (name, patterns) in zip(stems, findings.importances.items(), strict=True):
+        own, regions = important_edges(patterns, atlas), important_regions(patterns, atlas)
+        explained[name] = Explained(stem, own.join(edges["q"]), regions)
+        texts[f"{stem}-edges.csv"] = to_csv(explained[name].edges)
+        texts[f"{stem}-regions.csv"] = to_csv(regions)
+        drawn[stem] = patterns.mean(axis=0), regions["importance"]
+    for stem, (values, sizes) in drawn.items():
+        texts[f"{stem}.edge"] = edge_file(values)
+        if atlas.has_coordinates:
+            texts[f"{stem}.node"] = node_file(atlas, sizes)
+    return edges, explained
 
 
 def _without_blind_methods(result: Evaluation) -> tuple[Evaluation, str]:
@@ -66,7 +99,7 @@ def _without_blind_methods(result: Evaluation) -> tuple[Evaluation, str]:
         raise InputError(f"{', '.join(blind)} had nothing to read, so there is nothing to report.")
     kept = result.predictions[result.predictions["method"].isin(list(methods))]
     note = f" Omitted, since it had nothing to read: {', '.join(blind)}." if blind else ""
-    return Evaluation(kept, result.run | {"methods": methods}), note
+    return replace(result, predictions=kept, run=result.run | {"methods": methods}), note
 
 
 def _latex(table: pd.DataFrame, caption: str) -> str:

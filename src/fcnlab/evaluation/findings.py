@@ -1,0 +1,105 @@
+"""What a report needs beyond the predictions, so that it needs no scan."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fcnlab.data import Atlas, Cohort
+from fcnlab.data.comparison import compare_groups
+from fcnlab.errors import InputError
+from fcnlab.evaluation.differences import edge_differences
+from fcnlab.writing import read_csv, replacing, to_csv, write_text
+
+#: Each table's file, and its columns of text.
+TABLES = {
+    "regions": ["name", "network"],
+    "groups": ["study", "variable", "patients", "controls", "test"],
+    "differences": [],
+    "no_scan": ["method", "participant_id", "site", "study"],
+}
+
+
+@dataclass
+class Findings:
+    """The part of a saved run, in ``findings/``, that explains it.
+
+    Attributes
+    ----------
+    regions : DataFrame
+        The atlas: ``id, name, network, x, y, z``.
+    groups : DataFrame
+        The two groups' sizes and covariates, with a test of each.
+    differences : DataFrame
+        :func:`edge_differences` of the training cohort.
+    no_scan : DataFrame
+        The predictions of ``confounds`` on the same folds; no row if it has nothing to read.
+    importances : dict of ndarray, each (folds, edges)
+        Each explained method's activation patterns; NaN for an edge that it does not read.
+    """
+
+    regions: pd.DataFrame
+    groups: pd.DataFrame
+    differences: pd.DataFrame
+    no_scan: pd.DataFrame
+    importances: dict[str, np.ndarray]
+
+    @property
+    def atlas(self) -> Atlas:
+        return Atlas.from_table("saved", self.regions)
+
+    def save(self, folder: Path, private: bool) -> None:
+        """Write the tables as CSV, and the importances as plain NumPy arrays."""
+        folder.mkdir(0o700 if private else 0o777, exist_ok=True)
+        for name in TABLES:
+            write_text(folder / f"{name}.csv", to_csv(getattr(self, name)), private)
+        with replacing(folder / "importances.npz", private) as file:
+            np.savez(file, *self.importances.values(), methods=list(self.importances))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Read what :meth:`save` wrote."""
+        try:
+            tables = {name: read_csv(folder / f"{name}.csv", text) for name, text in TABLES.items()}
+            with np.load(folder / "importances.npz") as saved:
+                arrays = {str(name): saved[f"arr_{at}"] for at, name in enumerate(saved["methods"])}
+            found = cls(**tables, importances=arrays)
+            edges = len(found.atlas) * (len(found.atlas) - 1) // 2
+            if {len(found.differences), *(each.shape[1] for each in arrays.values())} - {0, edges}:
+                raise ValueError("its files differ in their number of edges")
+        except Exception as error:  # A damaged archive can raise anything.
+            raise InputError(f"{folder} is incomplete or edited: {error}") from error
+        return found
+
+
+def gather(
+    studies: dict[str, Cohort],
+    record: dict[str, Any],
+    importances: dict[str, np.ndarray],
+    no_scan: Callable[[], pd.DataFrame],
+) -> Findings:
+    """The findings of a run whose first study is the one trained on."""
+    cohort = next(iter(studies.values()))
+    groups = pd.concat(
+        {name: compare_groups(study) for name, study in studies.items()}, names=["study"]
+    )
+    covariates = pd.DataFrame(dict(cohort.visible) | dict(cohort.confounds))[
+        record["differences_adjusted_for"]
+    ]
+    differences = edge_differences(cohort, covariates, record["permutations"], record["seed"])
+    return Findings(
+        cohort.atlas.table, groups.reset_index("study"), differences, no_scan(), importances
+    )
+
+
+def importances_of(details: list[dict[str, Any]], regions: np.ndarray, size: int) -> np.ndarray:
+    """The folds' patterns over these regions' edges, among all of an atlas's: (folds, edges)."""
+    places, (first, second) = np.zeros((size, size), int), np.triu_indices(size, 1)
+    places[first, second] = places[second, first] = range(len(first))
+    patterns = [fold["pattern"] for fold in details if "pattern" in fold]
+    whole = np.full((len(patterns), len(first)), np.nan, np.float32)
+    whole[:, places[np.ix_(regions, regions)][np.triu_indices(len(regions), 1)]] = patterns
+    return whole

@@ -1,0 +1,60 @@
+"""Each person's network under a method, as files for other tools."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fcnlab.classifiers.base import declared
+from fcnlab.data import Cohort
+from fcnlab.errors import InputError
+from fcnlab.method import edge_view
+from fcnlab.methods import make_method
+from fcnlab.networks.correlation import from_edges
+from fcnlab.parameters import parameter_paths
+from fcnlab.writing import IGNORE_ALL, file_names, replacing, to_csv, write_text
+
+#: Where a method would search by the labels: the paper's best lambdas, and every edge.
+DEFAULTS = {"lam1": 2**-1, "lam2": 2**-5, "threshold": 0.0}
+
+
+def save_networks(
+    cohort: Cohort, name: str, out: Path, device: str = "auto", **parameters: Any
+) -> str:
+    """Fit a method's features on everyone, without labels, and write a matrix for each person.
+
+    ``participants.csv`` names each person's file, and ``regions.csv`` its rows and columns.
+    Returns a sentence on what was written.
+    """
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} is not empty. Choose a new folder.")
+    known = parameter_paths(make_method(name, cohort.atlas, device=device))
+    fixed = {known.get(key) for key in parameters}
+    searched = {
+        key for key, path in known.items() if path.startswith("features") and path not in fixed
+    }
+    parameters = {key: value for key, value in DEFAULTS.items() if key in searched} | parameters
+    features = make_method(name, cohort.atlas, device=device, **parameters).features
+    if not (as_edges := edge_view(features)):
+        raise InputError(f"{name} has no networks.")
+    if len(getattr(features, "settings", ())) > 1:
+        raise InputError("A network has one setting, and choosing among several needs labels.")
+    edges = as_edges(features.fit_transform(cohort.series), 0)
+    kept = [regions for regions in declared(features, "regions") if regions is not None]
+    atlas = cohort.atlas.subset(kept[0]) if kept else cohort.atlas
+    people = cohort.participants.filter(["participant_id", "group"]).join(
+        cohort.visible.iloc[:, 1:]
+    )
+    people["file"] = file_names(people["participant_id"].astype(str), "networks/{}.csv")
+    for folder in (out, out / "networks"):
+        folder.mkdir(parents=True, exist_ok=True)
+        if cohort.private:
+            folder.chmod(0o700)
+    texts = {"regions.csv": to_csv(atlas.table), "participants.csv": to_csv(people)}
+    for file_name, text in (texts | ({".gitignore": IGNORE_ALL} if cohort.private else {})).items():
+        write_text(out / file_name, text, cohort.private)
+    for path, network in zip(people["file"], edges, strict=True):
+        with replacing(out / path, cohort.private) as file:
+            np.savetxt(file, from_edges(network), "%.7g", ",")
+    setting = "".join(f", {key} = {value}" for key, value in parameters.items())
+    return f"Saved {len(edges)} networks of {len(atlas)} regions in {out} ({name}{setting})."

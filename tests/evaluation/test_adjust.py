@@ -1,0 +1,144 @@
+"""Adjusting: its equation, that it sees no diagnosis and no test person, and what it achieves."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+
+from fcnlab import evaluate, make_method
+from fcnlab.adjusting import adjusted
+from fcnlab.classifiers.adjustment import Adjustment
+from fcnlab.errors import InputError
+from fcnlab.evaluation import make_splits
+from fcnlab.methods import METHODS
+from fcnlab.networks import Correlation, Edges
+
+RNG = np.random.default_rng(0)
+
+
+def test_residuals_are_those_of_least_squares_scaled_by_leverage():
+    people = pd.DataFrame({"age": RNG.normal(70, 5, 30), "sex": RNG.choice(["F", "M"], 30)})
+    features = np.c_[RNG.normal(size=(30, 3)) + people[["age"]].to_numpy(), np.full(30, 0.1)]
+    design = np.c_[np.ones(30), people["age"], people["sex"] == "F"]
+    slopes = np.linalg.lstsq(design[:20], features[:20])[0]
+    leverage = np.diag(design @ np.linalg.inv(design[:20].T @ design[:20]) @ design.T)
+    variances = np.r_[1 - leverage[:20], 1 + leverage[20:]][:, None]
+    expected = features[:20].mean(axis=0) + (features - design @ slopes) / np.sqrt(variances)
+    adjustment = Adjustment(["age", "sex"])
+    trained = adjustment.fit_transform(features[:20], participants=people[:20])
+    found = np.r_[trained, adjustment.transform(features[20:], people[20:])]
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+    assert (found[:, 3] == 0.1).all()
+
+
+def test_each_site_gets_one_mean_and_scale_and_a_new_one_is_centred_on_itself():
+    people = pd.DataFrame({"site": np.repeat(["a", "b", "new", "tiny"], [40, 40, 40, 3])})
+    scale, offset = (
+        np.repeat(each, [40, 40, 40, 3])[:, None] for each in ([1, 3, 9, 1], [0, 5, 20, 20])
+    )
+    features = RNG.normal(size=(123, 200)) * scale + offset
+    adjustment = Adjustment().fit(features[:80], participants=people[:80])
+    found = adjustment.transform(features, people)
+    sites = [found[start : start + 40] for start in (0, 40, 80)]
+    np.testing.assert_allclose(
+        [site.mean(axis=0) for site in sites], [features[:80].mean(axis=0)] * 3
+    )
+    assert np.ptp([site.std(axis=0).mean() for site in sites]) < 0.07
+    assert found[120:].mean() > 15
+
+
+def test_the_adjustment_itself_gives_a_forest_nothing_to_learn():
+    """Plain residuals would: a small site's test people lie further out than a large site's."""
+    is_small = np.arange(160) % 8 == 0
+    people, plain, ours = pd.DataFrame({"site": is_small}), [], []
+    for seed in range(12):
+        features = np.random.default_rng(seed).normal(size=(160, 1000))
+        means = np.array(
+            [features[:64][is_small[:64] == side].mean(axis=0) for side in (False, True)]
+        )
+        adjustment = Adjustment()
+        trained = adjustment.fit_transform(features[:64], participants=people[:64])
+        cleaned = np.r_[trained, adjustment.transform(features[64:], people[64:])]
+        for values, scores in ((features - means[is_small * 1], plain), (cleaned, ours)):
+            forest = ExtraTreesClassifier(60, random_state=0).fit(values[:64], is_small[:64])
+            scores.append(roc_auc_score(is_small[64:], forest.predict_proba(values[64:])[:, 1]))
+            scores.append(roc_auc_score(is_small[64:], np.linalg.norm(values[64:], axis=1)))
+    assert np.mean(plain[1::2]) > 0.9
+    assert abs(np.mean(ours[::2]) - 0.5) < 0.08 and abs(np.mean(ours[1::2]) - 0.5) < 0.08
+
+
+def test_site_falls_to_chance_and_a_planted_effect_survives(toy_cohort):
+    cohort = toy_cohort(80, effect=1.0)
+    assert evaluate(cohort, ["ridge"], "2x4", adjust=["site", "age"]).score("ridge").estimate > 0.9
+    confounded = replace(cohort, participants=cohort.participants.assign(site=cohort.labels))
+    assert evaluate(confounded, ["ridge"], "2x4").score("ridge").estimate > 0.9
+    result = evaluate(confounded, ["ridge"], "5x4", adjust=["site"])
+    assert abs(result.score("ridge").estimate - 0.5) < 0.15
+    assert result.findings.differences.empty
+
+
+@pytest.mark.parametrize(
+    "name", ["ridge", "sr", "gsr-sr", "tangent", "recommended", "ho-hf-braingnn"]
+)
+@pytest.mark.filterwarnings("ignore")
+def test_adjusted_scores_are_those_of_a_plain_loop(name, toy_cohort):
+    cohort, columns = toy_cohort(30, effect=0.5), ["site", "age"]
+    method = make_method(name, cohort.atlas, **{"max_epochs": 2} if "gnn" in name else {})
+    result = evaluate(cohort, {name: method}, "1x2", adjust=columns)
+    for _, fold, train, test in make_splits(cohort, "1x2"):
+        trained, tested = cohort.subset(train), cohort.subset(test)
+        model = adjusted(method, columns, name).fit(trained.series, trained.labels, trained.visible)
+        found = result.predictions["score"][result.predictions["fold"] == fold]
+        np.testing.assert_allclose(
+            found, model.decision_function(tested.series, tested.visible), atol=1e-4
+        )
+        alone = model.decision_function(tested.series[:1], tested.visible[:1])
+        np.testing.assert_allclose(alone, found[:1], atol=1e-3)
+    assert result.run["methods"][name]["marks"] == ["quick", "adjusted"]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_every_method_that_reads_scans_is_adjusted_and_explained(toy_cohort):
+    cohort, names = toy_cohort(24, effect=1.0), [name for name in METHODS if name != "confounds"]
+    methods = {name: make_method(name, cohort.atlas) for name in names}
+    for method in methods.values():
+        if hasattr(method.classifier, "max_epochs"):
+            method.classifier.max_epochs = 1
+    result = evaluate(cohort, methods, "1x2", adjust=["site", "sex"])
+    assert {
+        name: each.shape for name, each in result.findings.importances.items()
+    } == dict.fromkeys(names, (2, 120))
+
+
+def test_a_pipeline_is_adjusted_before_its_last_step(toy_cohort):
+    cohort = toy_cohort(effect=1.0)
+    features, model = make_pipeline(Correlation(), Edges()), LogisticRegression()
+    method = make_method("ridge", cohort.atlas).set_params(features=features, classifier=model)
+    pipeline = make_pipeline(*(step for _, step in clone(features).steps), model)
+    scores = evaluate(cohort, {"a": method, "b": pipeline}, "1x3", adjust=["site"]).predictions
+    np.testing.assert_allclose(*(rows["score"] for _, rows in scores.groupby("method")))
+
+
+def test_centring_a_left_out_site_is_marked(toy_cohort):
+    result = evaluate(toy_cohort(), ["ridge"], "site", adjust=["site"])
+    assert "transductive" in result.label("ridge") and "share of patients" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("method", "column", "cause"),
+    [
+        ("confounds", "site", "exposes no features"),
+        ("ridge", "group", "gives the diagnosis away"),
+        ("ridge", "mmse", "gives the diagnosis away"),
+        ("ridge", "height", "no height to adjust for; there are site, age"),
+    ],
+)
+def test_what_cannot_be_adjusted_is_refused(method, column, cause, toy_cohort):
+    with pytest.raises(InputError, match=cause):
+        evaluate(toy_cohort(), [method], adjust=[column])
