@@ -12,7 +12,7 @@
 # **Can a few minutes of resting brain activity tell a patient from a control?**
 #
 # You will meet the people behind every number in this book, and learn what score a method must beat
-# before it has shown anything. *Assumes:* Python and NumPy. *Time:* 15 minutes.
+# before it has shown anything. *Assumes:* [Look at a brain](00_brain.ipynb). *Time:* 15 minutes.
 
 # %% jupyter={"source_hidden": true}
 import numpy as np
@@ -44,14 +44,9 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## The task
 #
-# [MCI](../book/glossary.md#MCI) is a loss of memory or thinking that can be measured but still
-# leaves daily life intact. It often comes before Alzheimer's disease, so there is good reason to
-# detect it early. Both of our papers try to do so from resting-state fMRI, in which a person lies
-# still while the scanner takes a picture of the whole brain every two or three seconds.
-#
-# The brain is never idle. Even at rest its activity rises and falls over tens of seconds, and some
-# distant parts do so in step. The hope is that disease changes *which* parts keep step, before
-# anything shows on a picture of the anatomy.
+# Given one person's resting-state scan, say whether they have [MCI](../book/glossary.md#MCI) or are
+# a healthy *control*. A program that learns to do so from people whose diagnosis is known is a
+# *classifier*, and the people of a study are its *cohort*.
 #
 # The papers share a plan. Cut the brain into [regions](../book/glossary.md#region), estimate which
 # regions work together, and hand that network to a classifier. Ho-FCN_Tops
@@ -71,11 +66,7 @@ run = start(cohort, profile, device, seed)
 # [your own scans](../book/your_cohort.md). The line at the top of each page says which. In every
 # case a cohort is three things in the same order: scans, labels and a table of participants.
 #
-# > **Reading the code.** Every page starts by making `run`, which holds the cohort (`run.cohort`)
-# > and how much work to spend on it (the [profile](../book/glossary.md#profile)). Where we compute
-# > something by hand, a line with `assert` checks it against the library: no output means that the
-# > two agree. Numbers in **bold** in the text were computed by this run. Code that only draws is
-# > folded away.
+#
 
 # %%
 people = run.cohort
@@ -143,7 +134,27 @@ glue(
 # [cross-validation](../book/glossary.md#cross-validation) we deal the people into five
 # [folds](../book/glossary.md#fold), train on four, give each person of the fifth a score, and
 # rotate. Here is the plainest method of this book: correlations between regions, fed to a linear
-# model called [ridge](../book/glossary.md#ridge).
+# model called [ridge](../book/glossary.md#ridge). It learns a weight for each correlation, and a
+# person's score is the weighted sum.
+
+# %% jupyter={"source_hidden": true}
+figure, axis = plotting.panels(height=1.9)
+is_test = np.arange(25) // 5 == np.arange(5)[:, None]
+sns.heatmap(
+    is_test,
+    cmap=["0.88", plotting.COLOURS[3]],
+    cbar=False,
+    linewidths=2,
+    xticklabels=False,
+    yticklabels=[f"Model {k}" for k in range(1, 6)],
+    ax=axis,
+)
+axis.tick_params(axis="y", rotation=0, length=0)
+axis.set(xlabel="People")
+show(
+    figure,
+    "Five-fold cross-validation. Each model learns from the grey people and scores the orange ones, so everyone gets one score from a model that never saw them.",
+)
 
 # %%
 result = run.evaluate(["ridge"])
@@ -242,6 +253,17 @@ def exercise_2():
     return means["control"] - means["patient"]
 
 
+@Exercise
+def exercise_3():
+    """Every method in this book is this loop, with more inside it."""
+    guesses = np.empty(100)
+    for fold in range(5):
+        test = np.arange(100) % 5 == fold
+        means = [measure[~test & (y == k)].mean() for k in (0, 1)]
+        guesses[test] = np.abs(measure[test, None] - means).argmin(axis=1)
+    return np.mean(guesses == y)
+
+
 # %% [markdown]
 # **1.** A classifier names the larger group for everyone. What are its
 # [sensitivity](../book/glossary.md#sensitivity) and [specificity](../book/glossary.md#specificity)
@@ -260,3 +282,14 @@ exercise_1.check(answer)
 null = simulate_cohort(50, 50, effect=0).participants  # has group and mmse
 answer = ...
 exercise_2.check(answer, within=0.06)
+
+# %% [markdown]
+# **3. Build.** Write the loop yourself. Person `i` is in fold `i % 5`. For each fold, find the mean
+# of `measure` in the *other* folds' patients and controls, and give each test person the group
+# whose mean is nearer. What is the accuracy?
+
+# %% tags=["exercise"]
+y = np.arange(100) % 2
+measure = y + np.random.default_rng(0).normal(size=100)
+answer = ...
+exercise_3.check(answer)

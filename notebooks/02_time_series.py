@@ -12,7 +12,7 @@
 # **How does a film of the brain become a table with one column per region?**
 #
 # You will build a tiny image whose true signals you know, and recover them by the path that the
-# library takes for real images. *Assumes:* [The question and the cohort](01_cohort.ipynb). *Time:*
+# library takes for real images. *Assumes:* [Look at a brain](00_brain.ipynb). *Time:*
 # 15 minutes.
 
 # %% jupyter={"source_hidden": true}
@@ -22,7 +22,7 @@ import pandas as pd
 from scipy.signal import periodogram
 
 from fcnlab import plotting
-from fcnlab.data import PRESETS, Preset, extract_series, simulate_cohort
+from fcnlab.data import PRESETS, Preset, extract_series
 from fcnlab.networks import unit_signals
 from fcnlab.notebook import Exercise, glue, show, show_table, start
 
@@ -42,7 +42,8 @@ run = start(cohort, profile, device, seed)
 # one of time, with a volume every [TR](../book/glossary.md#TR) seconds. Each voxel records the
 # [BOLD](../book/glossary.md#BOLD) signal, a slow echo of nearby neural activity. An
 # [atlas](../book/glossary.md#atlas) is a three-dimensional array of the same space that gives each
-# voxel a region's number. Ours has three slabs.
+# voxel a region's number. You saw a real one in [Look at a brain](00_brain.ipynb). To know the
+# right answer, we use a toy of three slabs here.
 
 # %%
 labels = np.repeat([1, 2, 3], 4 * 8 * 8).reshape(12, 8, 8).astype(np.int16)
@@ -159,23 +160,15 @@ glue(
 # regions; HF-BrainGNN uses the 90 outside the cerebellum.
 
 # %% jupyter={"source_hidden": true}
-if run.cohort.private:
-    scan, whose = (
-        simulate_cohort(1, 1).series[0],
-        "a simulated person, since this cohort is private",
-    )
-else:
-    scan, whose = run.cohort.series[0], "one person of this cohort"
-figure, axis = plotting.panels()
+scan = run.public.series[0]
 scores = unit_signals(scan) * np.sqrt(len(scan))
-carpet = axis.imshow(
-    scores.T, "RdBu_r", aspect="auto", vmin=-3, vmax=3, interpolation="nearest"
-)
-axis.set(xlabel="Time point", ylabel="Region")
+figure, axis = plotting.panels()
+carpet = plotting.draw_carpet(axis, scores, run.public.atlas)
+axis.set(xlabel="Time point")
 figure.colorbar(carpet, label="Signal (standard deviations)")
 show(
     figure,
-    f"All region signals of {whose}. Vertical streaks are moments when many regions move together.",
+    f"All region signals of {run.public_name}, which is X on its side. Vertical streaks are moments when many regions move together.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -183,7 +176,7 @@ spectrum = np.linalg.svd(scores, compute_uv=False) ** 2
 glue(
     """
     Filtering has a price: a signal in a narrow band is a sum of a few slow waves,
-    so $X$ has a low rank. This scan has {rows} time points and {columns} regions,
+    so $X$ has a low [rank](../book/glossary.md#rank): a few patterns, its *singular vectors*, mix to make all its columns. This scan has {rows} time points and {columns} regions,
     but {directions} singular vectors hold 99.9% of its variance. With fewer
     independent observations than regions, any method that regresses a region on all
     the others needs a penalty.
@@ -223,6 +216,15 @@ def exercise_2():
     return frequencies[power.argmax(axis=0)]
 
 
+@Exercise
+def exercise_3():
+    """Most of the drift is slower than the band. The library also removes a
+    straight line first, which takes the rest."""
+    hertz = np.fft.rfftfreq(volumes, tr)
+    kept = np.fft.rfft(averaged[:, 0]) * ((hertz >= 0.02) & (hertz <= 0.1))
+    return np.corrcoef(np.fft.irfft(kept), true[:, 0])[0, 1]
+
+
 # %% [markdown]
 # **1.** Smoothing mixes neighbouring voxels. Regions 1 and 2 touch but are unrelated. What is their
 # correlation after smoothing by 12 mm?
@@ -239,3 +241,18 @@ exercise_1.check(answer)
 frequencies, power = periodogram(cleaned, fs=1 / tr, axis=0)
 answer = ...  # three frequencies, in Hz
 exercise_2.check(answer, within=0.003)
+
+
+# %% [markdown]
+# **3. Build.** Write a band-pass filter with `np.fft.rfft`: set every frequency outside 0.02 to 0.1
+# Hz to zero, and transform back. What is the correlation of the filtered `averaged[:, 0]` with its
+# true signal?
+
+
+# %% tags=["exercise"]
+def band_pass(signal):
+    return ...  # np.fft.rfftfreq(volumes, tr) gives the frequencies
+
+
+answer = ...
+exercise_3.check(answer, within=0.02)

@@ -82,9 +82,11 @@ show(
 #
 # $$\min_W \; \|W - X^\top X\|_F^2 \tag{3}$$
 #
-# Here $x_i$ is column $i$ of the scan $X$. Seen as a graph, the regions are *nodes* and each
-# $w_{ij}$ is the weight of an [edge](../book/glossary.md#edge). This has been the standard measure
-# of [functional connectivity](../book/glossary.md#functional-connectivity) since
+# Here $x_i$ is column $i$ of the scan $X$, $\top$ swaps rows and columns, and $\|\cdot\|^2$ and
+# $\|\cdot\|_F^2$ are the sums of the squared entries of a vector and of a matrix. Seen as a graph,
+# the regions are *nodes* and each $w_{ij}$ is the weight of an [edge](../book/glossary.md#edge).
+# This has been the standard measure of
+# [functional connectivity](../book/glossary.md#functional-connectivity) since
 # [Biswal et al. (1995)](../book/bibliography.md#Biswal-1995). Try it on three regions in a chain: A
 # drives B, and B drives C.
 
@@ -100,6 +102,20 @@ X /= np.linalg.norm(X, axis=0)
 W = X.T @ X
 np.testing.assert_allclose(W, Correlation().fit_transform([chain])[0])
 print(W)
+
+# %% jupyter={"source_hidden": true}
+figure, axes = plotting.panels(2, height=2.1)
+places = np.array([[0, 0], [1.5, 1.2], [3, 0]])
+direct = 0.8 * np.eye(3, k=1)
+for axis, (title, weights) in zip(
+    axes, {"The truth": direct, "Correlation": W}.items(), strict=True
+):
+    plotting.draw_graph(axis, places, weights, "ABC")
+    axis.set(title=title)
+show(
+    figure,
+    "A chain, and the network that correlation makes of it. The line from A to C is not there in truth.",
+)
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
@@ -130,6 +146,7 @@ show(
         },
         "Correlation",
         limit=0.8,
+        atlas=run.cohort.atlas,
     ),
     "The mean correlation network of each group, and their difference on the same scale.",
 )
@@ -137,8 +154,9 @@ show(
 # %% [markdown]
 # Read such a picture as a table: row $i$, column $j$ is the edge between regions $i$ and $j$, red
 # if they rise together and blue if one rises as the other falls. It is symmetric, so each edge
-# appears twice. An atlas usually numbers related regions next to each other, which makes blocks
-# along the diagonal.
+# appears twice. We always sort the regions by
+# [functional network](../book/glossary.md#functional-network), so a red block on the diagonal is a
+# network that keeps step within itself.
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 edges = to_edges(networks)
@@ -169,15 +187,18 @@ thinned = {
 }
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
+atlas, frames = run.cohort.atlas, {}
+for share, matrix in thinned.items():
+    figure, (left, right) = plotting.panels(2, height=3.8, width_ratios=[1.3, 1])
+    image = plotting.draw_matrix(left, matrix.numpy(), atlas, 0.8)
+    figure.colorbar(image, ax=left, label="Correlation")
+    drawn = keep_strongest(examples.mean(0, keepdim=True), share)[0]
+    plotting.draw_brain(right, atlas, drawn, c="white")
+    frames[f"{share:.0%}"] = figure
 slider(
-    {
-        f"{share:.0%}": plotting.matrices(
-            {"": m.numpy()}, "Correlation", 0.8, signed=True
-        )
-        for share, m in thinned.items()
-    },
+    frames,
     "Edges kept",
-    f"The correlation network of {run.example_name} with only its strongest edges.",
+    f"The correlation network of {run.example_name} with only its strongest edges: as a matrix, and as a graph in a brain seen from above. Each pixel is one line.",
 )
 
 # %% [markdown]
@@ -206,6 +227,7 @@ show(
         },
         "Weight",
         limit=1,
+        atlas=run.cohort.atlas,
     ),
     f"A low-order network and the high-order network made from it, for {run.example_name}.",
 )
@@ -251,6 +273,14 @@ def exercise_2():
     return float(network.abs().mean())
 
 
+@Exercise
+def exercise_3():
+    """Here the weakest edge is the false one. In a brain, a path through two
+    strong links can outweigh a weak, true one."""
+    least = np.sort(np.abs(W[np.triu_indices(3, 1)]))[-2]
+    return W * (np.abs(W) >= least - 1e-12) * (1 - np.eye(3))
+
+
 # %% [markdown]
 # **1.** Multiply region B by 10,000 and add 5, as a different scanner might. What is the largest
 # change in `W`?
@@ -268,3 +298,17 @@ exercise_1.check(answer)
 network = examples
 answer = ...
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Write `thin(matrix, count)`, which keeps the `count` edges of largest magnitude and
+# sets everything else, the diagonal too, to zero. Apply it to the chain's `W` with two edges.
+
+
+# %% tags=["exercise"]
+def thin(matrix, count):
+    return ...  # np.triu_indices lists each edge once
+
+
+answer = thin(W, 2)
+exercise_3.check(answer)

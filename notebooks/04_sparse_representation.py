@@ -69,8 +69,28 @@ G = correlations([chain])[0]
 
 # %% [markdown]
 # The loss needs the signals only through their [Gram matrix](../book/glossary.md#Gram-matrix)
-# $G = X^\top X$: its gradient is $2(GW - G)$. Step down the gradient, pull every weight towards
-# zero, and repeat.
+# $G = X^\top X$: its [gradient](../book/glossary.md#gradient), the direction in which it rises
+# fastest, is $2(GW - G)$. Step the other way, pull every weight towards zero by a fixed amount, and
+# repeat. That pull is called *soft thresholding*, and it is where the zeros come from.
+
+# %% jupyter={"source_hidden": true}
+figure, axis = plotting.panels(height=2.6)
+before = np.linspace(-1, 1, 201)
+axis.plot(before, before, ":", color="0.5", label="no penalty")
+axis.plot(
+    before,
+    np.sign(before) * np.maximum(np.abs(before) - 0.3, 0),
+    linewidth=2.5,
+    label="soft thresholding",
+)
+axis.axvspan(-0.3, 0.3, color="0.93")
+axis.text(0, 0.55, "set to\nexactly zero", ha="center")
+axis.set(xlabel="Weight before", ylabel="Weight after")
+axis.legend()
+show(
+    figure,
+    "Soft thresholding by 0.3. Small weights vanish, and the others shrink by that much.",
+)
 
 # %%
 lam, step = 0.2, 0.2
@@ -110,7 +130,41 @@ assert (np.abs(gradient[(W == 0) & off_diagonal]) <= lam).all()
 # $\lambda$ falls. So it starts from the empty network and jumps from corner to corner, where a
 # region enters or leaves ([Efron et al. 2004](../book/bibliography.md#Efron-2004)). One such path
 # gives every $\lambda$ exactly.
-#
+
+# %%
+lams = 2.0 ** np.linspace(1, -6, 57)
+gram = torch.from_numpy(correlations(run.public.series[:1]))
+target = run.public.atlas.index("Precuneus_L")
+one_path = sparse_weights(gram, lams)[:, 0, :, target].numpy()  # (lams, regions)
+
+# %% jupyter={"source_hidden": true}
+figure, (left, right) = plotting.panels(2, height=3.2, width_ratios=[2, 1])
+first = np.argsort(-(one_path != 0).sum(axis=0), kind="stable")[:4]
+left.plot(np.log2(lams), one_path, color="0.75", linewidth=0.6)
+colours = np.ones((one_path.shape[1], 3))
+for region, colour in zip(first, plotting.COLOURS, strict=False):
+    left.plot(
+        np.log2(lams),
+        one_path[:, region],
+        color=colour,
+        label=run.public.atlas.names[region],
+    )
+    colours[region] = colour
+left.set(
+    xlabel="log₂ λ: the price of a weight falls to the right",
+    ylabel="Weight",
+    xlim=(1, -6),
+)
+left.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+star, colours[target] = np.zeros(gram.shape[1:]), 0
+star[target] = star[:, target] = one_path[32] != 0
+plotting.draw_brain(right, run.public.atlas, star, c=colours)
+show(
+    figure,
+    f"The lasso path of one region, the left precuneus (black), in {run.public_name}. Each line is another region's weight, which stays at zero until λ is low enough. The first four to enter have colours, and the brain shows all that have entered by λ = 1/8.",
+)
+
+# %% [markdown]
 # ## What λ does
 
 # %%
@@ -125,7 +179,11 @@ density = (to_edges(path) != 0).mean(axis=(1, 2))
 slider(
     {
         f"2^{k}": plotting.matrices(
-            {f"{share:.1%} of edges": networks.mean(0)}, "Weight", 0.3, signed=True
+            {f"{share:.1%} of edges": networks.mean(0)},
+            "Weight",
+            0.3,
+            signed=True,
+            atlas=run.cohort.atlas,
         )
         for k, networks, share in zip(exponents, path, density, strict=True)
     },
@@ -133,14 +191,13 @@ slider(
     f"The SR network of {run.example_name}. A larger λ keeps fewer edges and shrinks the rest.",
 )
 
-# %% jupyter={"source_hidden": true}
+# %%
 grams = correlations(run.examples)
 weights = sparse_weights(torch.from_numpy(grams), [2.0**k for k in exponents])
-residuals = np.eye(grams.shape[1]) - weights.numpy()
-unexplained = (
-    np.einsum("lnji,njk,lnki->l", residuals, grams, residuals, optimize=True)
-    / grams[..., 0].size
-)
+rest = np.eye(grams.shape[1]) - weights.numpy()  # X @ rest is the error
+unexplained = (rest * (grams @ rest)).sum(axis=2).mean(axis=(1, 2))
+
+# %% jupyter={"source_hidden": true}
 curves = pd.DataFrame(
     {"Edges kept": density, "Variance left unexplained": unexplained}, exponents
 )
@@ -193,6 +250,16 @@ def exercise_2():
     return SparseRepresentation(0.05).fit_transform([collider])[0, 0, 2]
 
 
+@Exercise
+def exercise_3():
+    """It agrees with the last column of W, with no step size to choose."""
+    w = np.zeros(2)
+    for j, k in [(0, 1), (1, 0)] * 100:
+        left = G[j, 2] - G[j, k] * w[k]
+        w[j] = np.sign(left) * max(abs(left) - lam / 2, 0)
+    return w
+
+
 # %% [markdown]
 # **1.** From the condition on the zeros, find the smallest λ that empties the chain's network.
 
@@ -209,3 +276,13 @@ a, c, noise = rng.normal(size=(3, 5000))
 collider = np.column_stack([a, a + c + 0.5 * noise, c])
 answer = ...
 exercise_2.check(answer)
+
+# %% [markdown]
+# **3. Build.** Write another solver, *coordinate descent*, for the weights that predict C. Visit A
+# and B in turn, a hundred times. Set each weight to its region's correlation with C, less what the
+# other region already explains, soft-thresholded by `lam / 2`.
+
+# %% tags=["exercise"]
+w = np.zeros(2)  # G[j, 2] - G[j, k] * w[k] is what is left for region j
+answer = ...
+exercise_3.check(answer)

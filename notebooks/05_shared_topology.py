@@ -53,9 +53,9 @@ run = start(cohort, profile, device, seed)
 # $$\begin{aligned} \min_H \; & \sum_{n=1}^N \tfrac12 \|X^n - X^n H^n\|_F^2 \\ & + \lambda_1 \sum_{ij} g_{ij} \end{aligned} \tag{6}$$
 #
 # Person $n$ has the signals $X^n$ and the network $H^n$; the superscript is no power. The length
-# $g_{ij}$ is zero only if the edge is absent in everyone. People share the *topology* and keep
-# their own weights. The paper calls this GSR; elsewhere in fMRI those letters mean global signal
-# regression, so we use them only in the name of its baseline `gsr-sr`.
+# $g_{ij}$ is zero only if the edge is absent in everyone. People share the *topology*, which edges
+# exist, and keep their own weights. The paper calls this GSR; elsewhere in fMRI those letters mean
+# global signal regression, so we use them only in the name of its baseline `gsr-sr`.
 #
 # Take six short, noisy scans of the chain A → B → C, and a fourth region that is connected to
 # nothing.
@@ -86,8 +86,47 @@ group = GroupSparseRepresentation(lam, device=device)
 np.testing.assert_allclose((H + H.mT) / 2, group.fit_transform(scans), atol=5e-3)
 print("people who have each edge:", np.count_nonzero(H, axis=0), sep="\n")
 
+# %% jupyter={"source_hidden": true}
+alone = SparseRepresentation(0.2, device=device).fit_transform(scans)
+figure, axes = plotting.panels(6, 2, height=3)
+places = np.array([[0, 0], [0, 1.5], [1.5, 1.5], [1.5, 0]])
+for row, (title, fitted) in zip(
+    axes, {"Each alone": alone, "As a group": H + H.mT}.items(), strict=True
+):
+    for axis, weights in zip(row, fitted, strict=True):
+        plotting.draw_graph(
+            axis, places, np.sqrt(np.abs(weights)), "ABCD", size=200
+        )
+    row[0].set_title(title, loc="left", fontweight="bold")
+show(
+    figure,
+    "The six people's networks. Alone, people get false edges, and each gets different ones. Under the group penalty an edge is in everyone or in nobody.",
+)
+
 # %% [markdown]
-# Every count is zero or six. The library reaches the same optimum in far fewer steps by ADMM
+# Raise the penalty, and watch one true edge and one false one in all six people.
+
+# %%
+penalties = np.linspace(0.02, 2.2, 30)
+path = group.path(scans, penalties)  # (penalties, people, regions, regions)
+
+# %% jupyter={"source_hidden": true}
+figure, axes = plotting.panels(2, height=2.6, sharey=True)
+for axis, (title, (i, j)) in zip(
+    axes,
+    {"A–B, a true edge": (0, 1), "A–D, a false one": (0, 3)}.items(),
+    strict=True,
+):
+    axis.plot(penalties, path[:, :, i, j])
+    axis.set(title=title, xlabel="λ₁")
+axes[0].set(ylabel="Weight")
+show(
+    figure,
+    "A line for each person. The six weights of an edge differ, but all reach zero at the same λ₁, and the false edge goes first.",
+)
+
+# %% [markdown]
+# Every count above is zero or six. The library reaches the same optimum in far fewer steps by ADMM
 # ([Boyd et al. 2011](../book/bibliography.md#Boyd-2011)), which replaces the gradient step by an
 # exact least-squares step.
 #
@@ -116,7 +155,9 @@ present = {
     for who, part in parts.items()
 }
 show(
-    plotting.matrices(present, "Share of people with the edge", limit=1),
+    plotting.matrices(
+        present, "Share of people with the edge", limit=1, atlas=run.cohort.atlas
+    ),
     f"Individual against shared topology in {len(sample)} people of this cohort. "
     "It stands in for the paper's Fig. 2, which makes the point with drawings of faces.",
 )
@@ -199,6 +240,14 @@ def exercise_2():
     return group.transform([unusual])[0, 0, 3]
 
 
+@Exercise
+def exercise_3():
+    """The first edge keeps its direction, so the people keep their difference. The
+    second goes in both."""
+    lengths = np.linalg.norm(two_people, axis=0)
+    return two_people * np.maximum(1 - 1 / lengths, 0)
+
+
 # %% [markdown]
 # **1.** List every person four times, as `scans * 4`. Which $\lambda_1$ gives the same networks as
 # `lam` did?
@@ -216,3 +265,19 @@ unusual = rng.normal(size=(40, 4)) @ mixing
 unusual[:, 3] = unusual[:, 0] + 0.3 * rng.normal(size=40)
 answer = ...
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Write the group's soft threshold, `shorten(weights, amount)`, for an array of shape
+# (people, edges). Each edge's vector over people loses `amount` of its length, or vanishes. Apply
+# it with an amount of 1.
+
+
+# %% tags=["exercise"]
+def shorten(weights, amount):
+    return ...
+
+
+two_people = np.array([[3.0, 0.6], [4.0, -0.3]])
+answer = shorten(two_people, 1)
+exercise_3.check(answer)

@@ -13,7 +13,8 @@
 #
 # You will finish the method, see which part of its embedding matters, and test all six of the
 # paper's estimators against a known network. *Assumes:*
-# [Shared topology](05_shared_topology.ipynb); eigenvectors. *Time:* 25 minutes.
+# [Shared topology](05_shared_topology.ipynb); [eigenvectors](../book/glossary.md#eigenvector).
+# *Time:* 25 minutes.
 
 # %% jupyter={"source_hidden": true}
 import numpy as np
@@ -21,17 +22,22 @@ import pandas as pd
 import seaborn as sns
 import torch
 from scipy.spatial.distance import squareform
+from sklearn.inspection import DecisionBoundaryDisplay
 from sklearn.metrics import average_precision_score
+from sklearn.svm import SVC
 
 from fcnlab import plotting
+from fcnlab.classifiers.edge_svm import t_test
 from fcnlab.data import simulate_cohort
 from fcnlab.networks import (
+    GroupSparseRepresentation,
     HoFCNTops,
     NetworkGrid,
     embedding_gram,
     embedding_size,
     group_lambda,
     to_edges,
+    unit_signals,
 )
 from fcnlab.notebook import Exercise, glue, show, slider, start
 
@@ -45,16 +51,52 @@ seed = 0
 run = start(cohort, profile, device, seed)
 
 # %% jupyter={"source_hidden": true} tags=["remove-input", "tops-fig-1"]
-steps = [
-    ("Signals X", "time × regions\nfor each person"),
-    ("Low order H", "shared topology\nEq. 6, λ₁"),
-    ("Embedding E", "m numbers a region\nEqs. 7–9, m"),
-    ("High order W", "SR on E\nEq. 10, λ₂"),
-    ("Diagnosis", "t-test on edges,\nlinear SVM"),
+shown, atlas = run.public, run.public.atlas
+low = GroupSparseRepresentation(
+    group_lambda(1.0, len(shown)), device=device
+).fit_transform(shown.series)
+rest = np.eye(len(atlas)) - low[0]
+places = np.linalg.eigh(rest @ rest.T)[1][:, :80].T
+high = HoFCNTops(
+    group_lambda(1.0, len(shown)), 2**-5, 80, device=device
+).fit_transform(shown.series)
+titles = [
+    "Signals X",
+    "Low order H (Eq. 6)",
+    "Embedding E (Eq. 9)",
+    "High order W (Eq. 10)",
+    "t-test on edges",
+    "Linear SVM",
 ]
+figure, axes = plotting.stages(titles, 3, height=5.4)
+plotting.draw_carpet(axes[0], unit_signals(shown.series[0]), atlas, 0.25)
+plotting.draw_carpet(axes[2], places, atlas, 0.3)
+for axis, matrix in ((axes[1], low[0]), (axes[3], high[0])):
+    plotting.draw_matrix(axis, matrix, atlas, np.quantile(np.abs(matrix), 0.99))
+for axis, across in zip(
+    axes, ["time", "regions", "m numbers", "regions"], strict=False
+):
+    axis.set(xticks=[], xlabel=across, aspect="auto")
+    axis.tick_params(labelleft=axis in (axes[0], axes[3]))
+t = np.nan_to_num(np.abs(t_test(to_edges(high), shown.labels)[0]))
+plotting.draw_brain(
+    axes[4], atlas, squareform(t >= np.sort(t)[-20]), c="white", s=12
+)
+two = to_edges(high)[:, np.argsort(-t)[:2]]
+two = (two - two.mean(axis=0)) / two.std(axis=0)
+DecisionBoundaryDisplay.from_estimator(
+    SVC(kernel="linear").fit(two, shown.labels),
+    two,
+    response_method="predict",
+    cmap="coolwarm",
+    alpha=0.2,
+    ax=axes[5],
+)
+axes[5].scatter(*two.T, 14, shown.labels, cmap="coolwarm")
+axes[5].set(xticks=[], yticks=[], xlabel="one edge", ylabel="another")
 show(
-    plotting.flow({"Ho-FCN_Tops": steps}),
-    "The pipeline of Ho-FCN_Tops. Our drawing of its Fig. 1.",
+    figure,
+    f"Ho-FCN_Tops from end to end, our version of its Fig. 1. Panels 1 to 4 are {run.public_name}. Panel 5 has the 20 edges that differ most between the groups of {len(shown)} such people, and panel 6 those people, red for patients, on the best two. They are its training people, so this is no test.",
 )
 
 # %% [markdown]
@@ -107,7 +149,44 @@ print((E.T @ E).round(3) + 0)
 # %% [markdown]
 # These are the dot products between the regions' vectors. The regions of a triangle land on the
 # same point, at right angles to the other triangle.
-#
+
+# %% [markdown]
+# You can also find those places without an eigensolver. Scatter the regions at random in the plane.
+# Move each a little, so that it breaks the sums less, then stretch the cloud back to its size; and
+# repeat. Here are three groups of five regions, with a few weak links between the groups.
+
+# %%
+rng = np.random.default_rng(seed)
+links = np.kron(np.eye(3), 1 - np.eye(5)) + 0.3 * np.eye(15)[np.roll(range(15), 5)]
+links = (links + links.T) / (links + links.T).sum(axis=0)
+cost = (np.eye(15) - links) @ (np.eye(15) - links).T
+
+clouds = [rng.normal(size=(15, 3))]  # a row for each region, and m = 3
+for _ in range(24):
+    left, _, right = np.linalg.svd(clouds[-1] - 0.1 * cost @ clouds[-1], False)
+    clouds.append(left @ right)  # the nearest cloud with orthogonal columns
+
+# %% jupyter={"source_hidden": true}
+figure, axes = plotting.panels(4, height=2.2, sharex=True, sharey=True)
+# Seen along the direction that all regions come to share.
+plane = np.linalg.svd(clouds[-1] - clouds[-1].mean(axis=0))[2][:2].T
+for axis, step in zip(axes, (1, 8, 14, 24), strict=True):
+    plotting.draw_graph(
+        axis,
+        clouds[step] @ plane,
+        links,
+        colours=np.repeat(plotting.COLOURS[:3], 5, axis=0),
+        size=55,
+    )
+    axis.set(
+        title=f"Step {step}: Ψ = {np.trace(clouds[step].T @ cost @ clouds[step]):.2f}"
+    )
+show(
+    figure,
+    "The embedding as points that move. Regions that predict each other are drawn together, and the rule on E keeps the groups apart. In the end each group is one point, which the eigenvectors give at once.",
+)
+
+# %% [markdown]
 # ## SR once more
 #
 # The last step treats $e_i$ as region $i$'s signal and runs SR on it, again with $w_{ii} = 0$:
@@ -137,7 +216,11 @@ by_size = {
 slider(
     {
         str(size): plotting.matrices(
-            {"": networks.mean(0)}, "Weight", 0.25, signed=True
+            {"": networks.mean(0)},
+            "Weight",
+            0.25,
+            signed=True,
+            atlas=run.cohort.atlas,
         )
         for size, networks in by_size.items()
     },
@@ -193,6 +276,7 @@ show(
         },
         "Weight, scaled to [−1, 1]",
         limit=0.5,
+        atlas=run.cohort.atlas,
     ),
     f"Six networks of {run.example_name}, as in the paper's Fig. 6. Each has its own scale, which saturates at half its largest weight, so compare how full they are and which blocks survive.",
 )
@@ -241,15 +325,22 @@ means = recovery.mean()
 glue(
     """
     The best of the six is {best}, at {best_score}. Ho-FCN_Tops reaches {tops},
-    where chance is {chance}. The simulated truth is a network of direct
-    connections, which is what the low-order methods aim at. A high-order edge means
-    something else, so a lower score here need not mean a worse classifier. What it
-    measures is how far an edge can be read as a wire.
+    where chance is {chance}, and plain thinned correlation reaches {pc}.
+
+    Why does the crudest method do so well? In this simulator the direct links are strong, so
+    they are also the largest correlations, and an indirect path, being a product, ranks below them.
+    SR has to weigh over a hundred regions from one short, filtered scan. It pays for that with noise,
+    and sets many true edges to exactly zero, which puts them last. Its advantage in the chain of three
+    needed thousands of time points, or, as exercise 3 shows, many people at once.
+
+    A high-order edge means something else again, so a lower score here need not mean a worse
+    classifier. What it measures is how far an edge can be read as a wire.
     """,
     best=means.idxmax(),
     best_score=means.max(),
     tops=means["ho-fcn-tops"],
     chance=is_true.mean(),
+    pc=means["pc"],
 )
 
 
@@ -290,6 +381,14 @@ def exercise_3():
     return np.mean([average_precision_score(is_true, abs(e)) for e in edges])
 
 
+@Exercise
+def exercise_4():
+    """Region 1 is in the same group, and region 5 is not, though it has a weak
+    link to region 0."""
+    lowest = np.linalg.eigh(cost)[1][:, :3]
+    return (15 / 3 * lowest @ lowest.T)[0, [1, 5]].round(6)
+
+
 # %% [markdown]
 # **1.** For $m = 3$ on the two triangles, what is $\Psi$ for our $E$, and for three copies of the
 # lowest eigenvector? Scale both to have trace $p$.
@@ -313,3 +412,17 @@ exercise_2.check(answer)
 low = NetworkGrid("group", [2**-1], device=device)
 answer = ...  # score it on the simulated people, as above
 exercise_3.check(answer)
+
+
+# %% [markdown]
+# **4. Build.** Write `embed(network, m)`, which returns $E^\top E$ for any symmetric network. Apply
+# it to `links` with $m = 3$, and give the dot products of region 0 with regions 1 and 5.
+
+
+# %% tags=["exercise"]
+def embed(network, m):
+    return np.zeros_like(network)
+
+
+answer = ..., ...
+exercise_4.check(answer)

@@ -20,7 +20,9 @@ import warnings
 
 import numpy as np
 from scipy import stats
+from sklearn.inspection import DecisionBoundaryDisplay
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.svm import SVC
 
 from fcnlab import plotting
 from fcnlab.classifiers.edge_svm import edge_svm
@@ -39,6 +41,7 @@ from fcnlab.notebook import (
     show_scores,
     show_table,
     start,
+    stored,
 )
 from fcnlab.notebook.claims import claims_table, network_claims
 from fcnlab.studies import NETWORK_METHODS
@@ -64,10 +67,11 @@ if len(run.loo_cohort) < len(run.cohort):
 # %% [markdown]
 # ## The classifier
 #
-# Each edge is a feature, and there are far more of them than people. So a t-test first compares
-# patients with controls on each edge, and keeps those with $p < 0.01$: a difference that chance
-# alone would reach in one edge of a hundred. Each is scaled to $[-1, 1]$, and a linear
-# [SVM](../book/glossary.md#SVM) with $C = 1$ separates the groups (section 3.1.2).
+# Each edge is a feature, and there are far more of them than people. So a
+# [t-test](../book/glossary.md#t-test) first compares patients with controls on each edge, and keeps
+# those with $p < 0.01$: a difference that chance alone would reach in one edge of a hundred. Each
+# is scaled to $[-1, 1]$, and a linear [SVM](../book/glossary.md#SVM) with $C = 1$ separates the
+# groups (section 3.1.2).
 #
 # The network has knobs too, such as $\lambda_1$ and $\lambda_2$. We call one choice of them a
 # *setting*, and each setting gives other features. Here are 24 invented people with 50 edges under
@@ -83,6 +87,31 @@ p = stats.ttest_ind(features[1, labels == 1], features[1, labels == 0]).pvalue
 selector = edge_svm().fit(features[1], labels)[0]
 assert (selector.get_support() == (p < 0.01)).all()
 print("edges kept:", np.flatnonzero(p < 0.01))
+
+# %% jupyter={"source_hidden": true}
+figure, (left, right) = plotting.panels(2, height=2.8, width_ratios=[1.5, 1])
+left.bar(
+    range(50),
+    -np.log10(p),
+    color=[plotting.COLOURS[3] if each < 0.01 else "0.7" for each in p],
+)
+left.axhline(2, color="0.3", linestyle="--", linewidth=1)
+left.set(title="The t-test keeps a few edges", xlabel="Edge", ylabel="−log₁₀ p")
+two = features[1][:, np.argsort(p)[:2]]
+DecisionBoundaryDisplay.from_estimator(
+    SVC(kernel="linear").fit(two, labels),
+    two,
+    response_method="predict",
+    cmap="coolwarm",
+    alpha=0.2,
+    ax=right,
+)
+right.scatter(*two.T, 22, labels, cmap="coolwarm")
+right.set(title="The SVM draws a line", xlabel="Best edge", ylabel="Second best")
+show(
+    figure,
+    "The classifier, on the invented people. Edges above the dashed line are kept. With two of them the SVM's boundary is a line; patients are red.",
+)
 
 # %% [markdown]
 # ## The protocol
@@ -197,7 +226,7 @@ scores = scores.assign(
 )
 figure = plotting.intervals(scores, {"ACC": result.majority_rate, "BAC": 0.5})
 for axis in figure.axes:
-    axis.set(xlim=(0, 1), xticks=[0.25, 0.5, 0.75])
+    axis.set(xlim=(-0.05, 1.05), xticks=[0, 0.5, 1], xticklabels=["0", ".5", "1"])
 show(
     figure,
     "Fig. 7: the same scores, drawn. Dashed lines mark guessing the larger group.",
@@ -273,6 +302,34 @@ show_scores(
 show_beside_reference(readings, "readings")
 
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    ## What the reference run showed
+
+     On real scans from ABIDE, Ho-FCN_Tops leads its five baselines under its own
+    protocol, with an accuracy of {loo}. With every step inside five folds it has
+    {folds}, where a coin has 0.5, and plain thinned correlation has {pc}. Reading λ
+    as a ratio does not rescue it: {ratio}. The shared topology alone has {alone}.
+
+    Each stage trades signal for structure. The lasso and the embedding make a few
+    strong edges out of many weak ones, and which edges survive changes from person
+    to person. If a group difference is spread thinly over thousands of edges, as
+    that of autism seems to be, little of it is left for a t-test that keeps one
+    edge in a hundred.
+
+    So this run gives no support to the method's claims, and one reason to distrust
+    the protocol behind them. It does not refute them: MCI may be a sharper effect,
+    on scans that suit the method better.
+    """,
+    loo=stored("networks", "ho-fcn-tops", "accuracy"),
+    folds=stored("networks-k-fold", "ho-fcn-tops", "accuracy"),
+    pc=stored("networks-k-fold", "pc", "accuracy"),
+    ratio=stored("readings", "with each lambda as a ratio", "accuracy"),
+    alone=stored("readings", "group SR alone", "accuracy"),
+)
+
+
 # %% [markdown]
 # ## Take-aways
 #
@@ -299,6 +356,15 @@ def exercise_2():
     return np.bincount(choices).max() / len(choices)
 
 
+@Exercise
+def exercise_3():
+    """It needs only sums and sums of squares, which is why leaving a person out
+    costs almost nothing."""
+    ill, well = (features[1, labels == k, :3] for k in (1, 0))
+    spread = np.sqrt((ill.var(axis=0, ddof=1) + well.var(axis=0, ddof=1)) / 12)
+    return (ill.mean(axis=0) - well.mean(axis=0)) / spread
+
+
 # %% [markdown]
 # **1.** The paper reports a sensitivity of 0.8824 and a specificity of 0.8986. In a clinic where
 # one person in ten has MCI, what would its PPV be?
@@ -314,3 +380,18 @@ exercise_1.check(answer)
 choices = [fold["setting"] for fold in result.details["ho-fcn-tops"]]
 answer = ...
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Write the t statistic: the patients' mean minus the controls', over
+# $\sqrt{(s_1^2 + s_0^2) / n}$, for two groups of $n$ with the variances $s^2$. Give it for the
+# first three edges of the second setting.
+
+
+# %% tags=["exercise"]
+def t_statistic(edges, y):
+    return ...  # use ddof=1 in the variances
+
+
+answer = t_statistic(features[1, :, :3], labels)
+exercise_3.check(answer)

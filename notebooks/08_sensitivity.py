@@ -32,6 +32,7 @@ from fcnlab.notebook import (
     download,
     glue,
     note,
+    reference,
     show,
     show_claims,
     show_html,
@@ -250,6 +251,33 @@ glue(
 )
 
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+luck, verdicts = reference("luck.json"), reference("claims.csv").set_index("claim")
+glue(
+    """
+    ## What the reference run showed
+
+     On ABIDE the grid's cells average {mean_cell} and the best reaches {best_cell}.
+    A map with one bright spot in a flat field is the look of luck, since a real
+    effect would change smoothly with λ. Of the paper's three lessons about the
+    settings, {supported} held up under k-fold cross-validation. The count of edges
+    that pass was {edges}.
+
+    So take no advice on λ or $m$ from these figures, and read the ten edges as a
+    list to be tested in other people. [The next chapter](08b_leave_one_out.ipynb)
+    finds where the bright spot comes from.
+    """,
+    mean_cell=luck["mean cell"],
+    best_cell=luck["best cell"],
+    supported=(
+        verdicts.verdict[verdicts.index.str.contains("peaks|is better")]
+        == "supported"
+    ).sum()
+    or "none",
+    edges=verdicts.measured[verdicts.index.str.startswith("More edges")].item(),
+)
+
+
 # %% [markdown]
 # ## Take-aways
 #
@@ -275,6 +303,14 @@ def exercise_2():
     return np.sum(grid.to_numpy() > lucky.mean())
 
 
+@Exercise
+def exercise_3():
+    """Calling everything up to a q of 0.05 a finding, you expect at most one
+    finding in twenty to be false."""
+    scaled = some_p * 4 / np.arange(1, 5)
+    return np.minimum.accumulate(scaled[::-1])[::-1]
+
+
 # %% [markdown]
 # **1.** How many edges would reach $p < 0.0005$ by chance, if all were independent and normally
 # distributed?
@@ -289,3 +325,18 @@ exercise_1.check(answer, within=0.06)
 # %% tags=["exercise"]
 answer = ...  # use grid and lucky
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Write the false discovery rate. Sort $m$ p-values, multiply the $k$-th smallest by
+# $m / k$, and replace each by the least of itself and those after it.
+
+
+# %% tags=["exercise"]
+def q_values(sorted_p):
+    return ...  # np.minimum.accumulate helps
+
+
+some_p = np.array([0.001, 0.02, 0.025, 0.5])
+answer = q_values(some_p)
+exercise_3.check(answer, within=0.001)

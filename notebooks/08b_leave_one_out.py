@@ -276,6 +276,15 @@ def exercise_2():
     return (0.5 / trials.accuracy.std()) ** 2
 
 
+@Exercise
+def exercise_3():
+    """Each of these edges will vote against that very person."""
+    without = [
+        t_test(np.delete(edges, i, 0), np.delete(labels, i))[1] for i in range(3)
+    ]
+    return [np.sum((p < 0.01) & ~on_everyone) for p in without]
+
+
 # %% [markdown]
 # **1.** Let no edge enter or leave: select once on everyone, then run leave-one-out with the
 # scaling and SVM alone, `edge_svm()[1:]`. What accuracy do the *shuffled* labels `y` reach?
@@ -292,3 +301,17 @@ exercise_1.check(answer)
 # %% tags=["exercise"]
 answer = ...  # use trials.accuracy
 exercise_2.check(answer, within=3)
+
+
+# %% [markdown]
+# **3. Build.** Count the entering edges yourself: those that fail the t-test on everyone, and pass
+# without one person. Give the count for each of the first three people.
+
+
+# %% tags=["exercise"]
+def entering(person):
+    return ...  # np.delete(edges, person, 0) leaves one out
+
+
+answer = [entering(person) for person in range(3)]
+exercise_3.check(answer)

@@ -11,9 +11,9 @@
 #
 # **Should the hippocampus and the visual cortex share one set of weights?**
 #
-# You will build HF-BrainGNN's graph and its functional affinity region convolution (FAR-Conv), and
-# check whether the layer does what it was designed to do. *Assumes:*
-# [Correlation networks](03_correlation.ipynb); what a neural network layer is. *Time:* 25 minutes.
+# You will swap our graph convolution for HF-BrainGNN's functional affinity region convolution
+# (FAR-Conv), and check whether the layer does what it was designed to do. *Assumes:*
+# [A graph network from scratch](08c_from_scratch.ipynb). *Time:* 25 minutes.
 
 # %% jupyter={"source_hidden": true}
 import numpy as np
@@ -25,12 +25,14 @@ from scipy.special import expit, softmax
 from fcnlab import plotting
 from fcnlab.gnn import (
     FARConv,
+    HFBrainGNN,
     adjacency,
     edge_gate,
     network_memberships,
+    readout,
     regional_affinity,
 )
-from fcnlab.networks import Correlation, to_edges
+from fcnlab.networks import Correlation, to_edges, unit_signals
 from fcnlab.notebook import Exercise, glue, show, show_table, start
 
 # %% tags=["parameters"]
@@ -43,43 +45,69 @@ seed = 0
 run = start(cohort, profile, device, seed)
 
 # %% jupyter={"source_hidden": true} tags=["remove-input", "hf-fig-1", "hf-fig-2"]
-lanes = {
-    "From scan to diagnosis (Fig. 1)": [
-        ("Signals", "90 regions\nof AAL"),
-        ("Graph", "features: rows of R\nedges: top 20%"),
-        ("HF-BrainGNN", "two blocks,\nthen integration"),
-        ("Outputs", "a diagnosis, and a\nscore for each region"),
-    ],
-    "Inside the network (Fig. 2a)": [
-        ("FAR-Conv", "90 regions,\n90 → 32 features"),
-        ("DF-Pool", "keep 45;\nreadout 1"),
-        ("FAR-Conv", "45 regions,\n32 → 32 features"),
-        ("DF-Pool", "keep 23;\nreadout 2"),
-        ("Integration", "mix the readouts,\nthen an MLP"),
-    ],
-    "Inside FAR-Conv (Fig. 2b)": [
-        ("Affinity α", "from anatomy alone\nEqs. 1, 2"),
-        ("Kernels W", "one for each region\nEq. 3"),
-        ("Gates e", "one for each edge\nEq. 4"),
-        ("Messages", "sum over neighbours\nEq. 5"),
-    ],
-}
+shown = run.public
+cerebrum = shown.atlas.subset(shown.atlas.cerebral)
+one = torch.from_numpy(
+    Correlation(shown.atlas.cerebral).transform(shown.series[:1])
+).float()
+graph, affinity = adjacency(one), regional_affinity(cerebrum)
+untrained = HFBrainGNN(
+    len(cerebrum), torch.from_numpy(network_memberships(affinity)).float()
+)
+layers = untrained.requires_grad_(False).layers(one, graph)
+titles = [
+    "Signals",
+    "Features R",
+    "Graph A",
+    "FAR-Conv, DF-Pool",
+    "Both again",
+    "Integration, diagnosis",
+]
+figure, axes = plotting.stages(titles, 3, height=5.2)
+plotting.draw_carpet(
+    axes[0], unit_signals(shown.series[0][:, shown.atlas.cerebral]), cerebrum, 0.25
+)
+plotting.draw_matrix(axes[1], one[0], cerebrum, 0.8)
+axes[0].set(xticks=[], xlabel="time")
+axes[1].set(xticks=[], yticks=[], xlabel="a row for each region")
+plotting.draw_brain(axes[2], cerebrum, graph[0], c="white")
+for axis, layer in zip(axes[3:], layers, strict=False):
+    kept = layer.kept[0].numpy()
+    plotting.draw_brain(
+        axis,
+        cerebrum,
+        graph[0].numpy() * np.outer(kept, kept),
+        s=34 * kept,
+        c=layer.focus[0],
+        cmap="YlOrRd",
+    )
+summaries = torch.cat(
+    [readout(layer.features, int(layer.kept.sum())) for layer in layers]
+)
+for level, (name, row) in enumerate(
+    zip(["first readout", "second readout"], summaries, strict=True)
+):
+    axes[5].imshow(
+        row[None], "Purples", extent=(0, 1, 3.2 - level, 3.6 - level), aspect="auto"
+    )
+    axes[5].text(0.5, 3.68 - level, name, ha="center", size=8)
+box = {"boxstyle": "round", "fc": "0.94", "ec": "0.5"}
+axes[5].text(0.5, 1.4, "mix, then MLP", ha="center", bbox=box)
+axes[5].text(0.5, 0.45, "patient or control", ha="center", weight="bold")
+for height in (1.85, 0.85):
+    axes[5].text(0.5, height, "↓", ha="center")
+axes[5].set(xlim=(0, 1), ylim=(0, 4))
+axes[5].axis("off")
 show(
-    plotting.flow(lanes),
-    "HF-BrainGNN at three levels of detail. Our drawing of its Figs. 1 and 2.",
+    figure,
+    f"HF-BrainGNN from end to end, our version of its Figs. 1 and 2, on {run.public_name} and before any training. Twice, each region gathers messages and half of the regions are dropped: 90, 45, 23. Darker regions have a higher score.",
 )
 
 # %% [markdown]
 # ## The graph
 #
-# Ho-FCN_Tops flattened a network into a list of edges. A *graph neural network* keeps its shape.
-# Every node carries a vector of features, and a layer updates each node from its own vector and its
-# neighbours'. After a few layers, the nodes are summarised into one vector for the person, which is
-# classified. This chapter is about the layer, the next about shrinking the graph, and the third
-# about the summary and the training.
-#
-# Each region is a node, and its features are its row of the correlation matrix $R$. Two nodes are
-# neighbours if their correlation is among the person's strongest 20% (section 2.1).
+# The input is that of the last chapter: a node for each region, its row of $R$ as its features, and
+# the strongest 20% of the correlations as edges (section 2.1). Our first change is to the layer.
 
 # %%
 atlas = run.cerebrum  # without the cerebellum, as in the paper
@@ -95,6 +123,7 @@ show(
         {"Node features R": R.mean(0).numpy(), "Adjacency A": A.mean(0).numpy()},
         "Value",
         1,
+        atlas=atlas,
     ),
     f"The two inputs of the network, for {run.example_name}.",
 )
@@ -190,6 +219,21 @@ memberships, gate = softmax(-d, axis=1), expit(alpha @ alpha.T)
 np.testing.assert_allclose(memberships, network_memberships(alpha))
 np.testing.assert_allclose(gate, edge_gate(alpha))
 
+# %% jupyter={"source_hidden": true}
+largest = np.argsort(
+    -np.unique(atlas.networks, return_counts=True)[1], kind="stable"
+)[:3]
+show(
+    plotting.brain_values(
+        {np.unique(atlas.networks)[k]: memberships[:, k] for k in largest},
+        atlas,
+        "Share in the region's kernel",
+        top=memberships.max(),
+    ),
+    "How much of three networks' matrices goes into each region's kernel. The nearer a region lies to a network's centre, the more it takes, but no region takes much more than another.",
+)
+
+
 # %% [markdown]
 # ## Passing messages
 #
@@ -201,23 +245,60 @@ np.testing.assert_allclose(gate, edge_gate(alpha))
 #
 # $$h_i = \mathrm{ReLU}\Big(W_i x_i + \!\!\sum_{j \in \mathcal N(i)}\!\! e_{ij} W_j x_j\Big) \tag{5}$$
 #
-# Take three regions in a row, with the features 1, 2 and 3. The first two belong to a network whose
-# kernel is 1 and the third to one whose kernel is 10. With gates of one half, the middle region
-# should get $2 + \tfrac12 \cdot 1 + \tfrac12 \cdot 30 = 17.5$.
+# Take the five nodes of the last chapter. The triangle belongs to a network whose kernel is 1, and
+# the tail to one whose kernel is 10. Let the gates be 1 within a network and 0.1 between the two.
+# The middle node should get $1 + 4 + 2 + 0.1 \cdot 90 = 16$.
+
 
 # %%
-layer = FARConv(1, 1, memberships=torch.tensor([[1.0, 0], [1, 0], [0, 1]]))
-layer.load_state_dict(
-    {"shared": torch.zeros(1, 1), "bases": torch.tensor([[[1.0]], [[10.0]]])}
-)
-x = torch.tensor([[1.0], [2], [3]])
-e = 0.5 * torch.tensor([[0.0, 1, 0], [1, 0, 1], [0, 1, 0]])
+def far_conv(x, e, kernels):
+    messages = torch.einsum("ni,nio->no", x, kernels)  # node n uses kernel n
+    return (messages + e @ messages).relu()
 
-messages = torch.tensor([[1.0], [1], [10]]) * x
-torch.testing.assert_close(
-    layer(x[None], e[None])[0], (messages + e @ messages).relu()
+
+x, e = torch.tensor([[4.0], [2], [1], [9], [0]]), torch.zeros(5, 5)
+for i, j, opening in [(0, 1, 1), (0, 2, 1), (1, 2, 1), (2, 3, 0.1), (3, 4, 1)]:
+    e[i, j] = e[j, i] = opening
+kernels = torch.tensor([1.0, 1, 1, 10, 10]).view(5, 1, 1)
+h = far_conv(x, e, kernels)
+assert h[2] == 16
+
+# %% jupyter={"source_hidden": true}
+figure, axes = plotting.panels(3, height=2.1)
+places, tints = plotting.TOY_PLACES, ["#d9eaf4"] * 3 + ["#faeeda"] * 2
+steps = {
+    "Features": x,
+    "Each times its kernel, then gated": x * kernels[:, 0],
+    "Summed": h,
+}
+for axis, (title, values) in zip(axes, steps.items(), strict=True):
+    plotting.draw_graph(axis, places, e, values[:, 0], tints, size=420)
+    axis.set(title=title)
+for sender in (0, 1, 3):
+    gated = float(e[2, sender])
+    plotting.draw_message(
+        axes[1],
+        places[sender],
+        places[2],
+        f"× {gated:.1g}" * (gated < 1),
+        0.6 + 1.6 * gated,
+    )
+show(
+    figure,
+    "FAR-Conv on five nodes. Colour is the network, and so the kernel: 1 for blue and 10 for orange. The thin edge has a nearly closed gate, so only 9 of the 90 get through.",
 )
-print((messages + e @ messages).ravel())
+
+# %% [markdown]
+# Those two lines, with the kernels of Eq. 3 and the gates of Eq. 4, are the library's layer.
+
+# %%
+mixture = torch.from_numpy(memberships).float()
+layer = FARConv(len(atlas), 32, mixture)
+own = layer.shared + torch.einsum("nk,kio->nio", mixture, layer.bases)
+gated = A[:1] * torch.from_numpy(gate).float()
+
+ours = far_conv(R[0], gated[0], own)
+torch.testing.assert_close(ours, layer(R[:1], gated)[0], atol=1e-4, rtol=1e-4)
 
 # %% [markdown]
 # ## Does it do what it is meant to?
@@ -304,6 +385,16 @@ def exercise_2():
     return bases + shared
 
 
+@Exercise
+def exercise_3():
+    """It uses most of the range from 0 to 1. Centring is what matters, here as in
+    our repair."""
+    centred = alpha - alpha.mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=1, keepdims=True)
+    gates = to_edges((1 + centred @ centred.T) / 2)
+    return gates.min(), gates.max()
+
+
 # %% [markdown]
 # **1.** Leave the distances in millimetres. What is the median, over regions, of a region's largest
 # kernel weight?
@@ -321,3 +412,17 @@ exercise_1.check(answer)
 shared, bases = 2.0, np.arange(len(C))  # kernels of one number
 answer = ...
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Write a gate that cannot saturate: one half of one plus the cosine between two
+# regions' *centred* affinities. Give its lowest and its highest value between different regions.
+
+
+# %% tags=["exercise"]
+def cosine_gate(alpha):
+    return np.ones((len(alpha), len(alpha)))
+
+
+answer = ..., ...  # to_edges lists each pair once
+exercise_3.check(answer)

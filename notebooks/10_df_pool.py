@@ -12,8 +12,9 @@
 # **How can a network choose the regions that separate the groups, without seeing the test person's
 # label?**
 #
-# You will compute the paper's differential focus pooling (DF-Pool) by hand on four people, then
-# watch it work on the cohort. *Assumes:* [FAR-Conv](09_far_conv.ipynb). *Time:* 20 minutes.
+# Our second change drops half of the regions after each layer. You will compute the paper's
+# differential focus pooling (DF-Pool) by hand on four people, add it to our network, and watch it
+# work on the cohort. *Assumes:* [FAR-Conv](09_far_conv.ipynb). *Time:* 20 minutes.
 
 # %% jupyter={"source_hidden": true}
 import numpy as np
@@ -22,6 +23,7 @@ import torch
 from fcnlab import plotting
 from fcnlab.gnn import DFPool
 from fcnlab.notebook import Exercise, glue, show, slider, start
+from fcnlab.notebook.untrained import untrained_example
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -31,24 +33,6 @@ seed = 0
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 run = start(cohort, profile, device, seed)
-
-# %% jupyter={"source_hidden": true} tags=["remove-input", "hf-fig-3"]
-lanes = {
-    "After each epoch, from the training people": [
-        ("Focus scores", "of every person\nEqs. 6, 7"),
-        ("Class means F", "controls and patients\nEq. 8"),
-        ("Difference D", "stored with the weights\nEq. 9"),
-    ],
-    "For any person, with no label": [
-        ("Focus scores", "of this person\nEqs. 6, 7"),
-        ("Rank by focus × D", "keep the top half\nEq. 10"),
-        ("Smaller graph", "features scaled by focus\nEqs. 11, 12"),
-    ],
-}
-show(
-    plotting.flow(lanes),
-    "The two halves of DF-Pool. Our drawing of the paper's Fig. 3.",
-)
 
 # %% [markdown]
 # ## Score each region
@@ -111,6 +95,20 @@ pool.update_difference(focus, None, labels)
 torch.testing.assert_close(D, pool.difference)
 print("D =", D)
 
+# %% jupyter={"source_hidden": true}
+figure, axes = plotting.panels(3, height=2.3)
+for offset, means, name in ((-0.2, F0, "controls"), (0.2, F1, "patients")):
+    axes[0].bar(np.arange(4) + offset, means, 0.4, label=name)
+axes[0].legend()
+axes[1].bar(range(4), D, color="0.5")
+axes[2].bar(range(4), (focus * D).mean(0), color=plotting.COLOURS[2])
+for axis, title in zip(axes, ["Focus, by group", "D", "Focus × D"], strict=True):
+    axis.set(title=title, xlabel="Region", xticks=range(4))
+show(
+    figure,
+    "Region 0 has the highest focus, but the same in both groups, so its D is zero. Region 2 wins.",
+)
+
 # %% [markdown]
 # Now keep the regions, $\mathrm{idx}$, that are highest in
 #
@@ -133,6 +131,7 @@ kept = torch.nn.functional.one_hot((focus * D).argmax(dim=1), 4)
 torch.testing.assert_close(pool(H).features, H * (focus * kept)[..., None])
 print("kept by DF-Pool:", pool(H).kept.argmax(dim=1))
 
+
 # %% [markdown]
 # The adjacency is then cut down to the kept regions:
 #
@@ -143,7 +142,37 @@ print("kept by DF-Pool:", pool(H).kept.argmax(dim=1))
 # The library leaves dropped regions in
 # place with zero features. They send no message, so the result is the same, and index $i$ goes on
 # meaning region $i$ in the second layer.
+
+# %% [markdown]
+# ## Our network, with pooling
 #
+# Here are both changes so far, for one person, with the dropped regions really taken out.
+
+
+# %%
+def blocks(network, x, e):
+    """After each layer: the features, and which regions are left."""
+    regions = torch.arange(len(x))
+    for conv, pool in zip(network.convolutions, network.pools, strict=True):
+        mixture = conv.memberships[regions]
+        kernels = conv.shared + torch.einsum("nk,kio->nio", mixture, conv.bases)
+        messages = torch.einsum("ni,nio->no", x, kernels)
+        h = (messages + e @ messages).relu()  # FAR-Conv, as before
+
+        f = h @ pool.direction / pool.direction.norm()  # Eq. 6
+        f = (f - f.min()) / (f.max() - f.min())  # Eq. 7
+        idx = (f * pool.difference[regions]).topk(pool.keep).indices  # Eq. 10
+        x, e, regions = (h * f[:, None])[idx], e[idx][:, idx], regions[idx]
+        yield x, regions
+
+
+network, R, gated = untrained_example(seed)  # the library's, with a person
+for (x, regions), theirs in zip(
+    blocks(network, R[0], gated[0]), network.layers(R, gated), strict=True
+):
+    torch.testing.assert_close(x, theirs.features[0, regions], atol=1e-5, rtol=1e-5)
+
+# %% [markdown]
 # ## On the cohort
 #
 # Train the network on most of the cohort, and see which regions the rest keep.
@@ -154,35 +183,42 @@ train, test = run.cohort.subset(~unseen), run.cohort.subset(unseen)
 model = run.variant().fit(train.series, train.labels)  # HF-BrainGNN as published
 explanation = model.classifier_.explain(model.features_.transform(test.series))
 
-# %% jupyter={"source_hidden": true}
+# %%
 difference = explanation.difference
+# Each person's regions in order: 0 is the first to be kept.
 rank = (-explanation.focus * difference).argsort(axis=1).argsort(axis=1)
 plain_rank = (-explanation.focus).argsort(axis=1).argsort(axis=1)
-order, frames = np.argsort(-difference), {}
-for share in (0.1, 0.25, 0.5, 0.75, 0.9):
-    frames[f"{share:.0%}"], axis = plotting.panels(height=2.8)
-    axis.bar(
-        range(len(order)),
-        (rank < share * len(order)).mean(0)[order],
+size = len(difference)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input", "hf-fig-3"]
+steps = {
+    "Mean focus": explanation.focus.mean(0),
+    "× D (scaled to 1)": difference / (difference.max() or 1),
+    "→ kept by layer 1": (rank < size / 2).mean(0),
+    "→ and by layer 2": explanation.selected.mean(0),
+}
+show(
+    plotting.brain_values(steps, run.cerebrum, "Score, or share of people", 1),
+    f"DF-Pool on the brain, our version of the paper's Fig. 3, averaged over {len(test)} unseen people. Focus is each person's own; D comes from the training people's labels, and is frozen.",
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+frames = {
+    f"{share:.0%}": plotting.brain_values(
+        {
+            "By focus alone": (plain_rank < share * size).mean(0),
+            "By focus × D": (rank < share * size).mean(0),
+        },
+        run.cerebrum,
+        "Share of people keeping it",
         1,
-        label="focus × D",
     )
-    axis.plot(
-        (plain_rank < share * len(order)).mean(0)[order],
-        ".",
-        color=plotting.COLOURS[1],
-        label="focus alone",
-    )
-    axis.set(
-        xlabel="Regions, from the largest D to the smallest",
-        ylabel="Share of people keeping it",
-        ylim=(0, 1.03),
-    )
-    axis.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
+    for share in (0.1, 0.25, 0.5, 0.75)
+}
 slider(
     frames,
     "Regions kept",
-    f"How often the first pooling would keep each region in {len(test)} unseen people. Where bars and dots differ, D changed the choice. The model was trained at 50%.",
+    f"How often the first pooling would keep each region in {len(test)} unseen people. Where the two brains differ, D changed the choice. The model was trained at 50%.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -194,7 +230,7 @@ glue(
     {agreement} of the decisions.
     """,
     largest_d=f"{difference.max():.3f}",
-    agreement=f"{np.mean((rank < len(order) / 2) == (plain_rank < len(order) / 2)):.0%}",
+    agreement=f"{np.mean((rank < size / 2) == (plain_rank < size / 2)):.0%}",
 )
 
 
@@ -230,6 +266,15 @@ def exercise_2():
     return np.abs(alone - together).max()
 
 
+@Exercise
+def exercise_3():
+    """Unlike Eq. 9, it knows a steady difference from a noisy one. With two people
+    in a group, it also shows how wild such an estimate can be."""
+    well, ill = focus[labels == 0], focus[labels == 1]
+    spread = ((well.var(0) + ill.var(0)) / 2).sqrt() + 0.001
+    return ((ill.mean(0) - well.mean(0)).abs() / spread).numpy()
+
+
 # %% [markdown]
 # **1.** What is the largest value that $D$ can take? The paper's Table 4 lists "differential
 # scores" from 0.52 to 0.88. Can they be $D$?
@@ -246,3 +291,18 @@ exercise_1.check(answer)
 together = model.decision_function(test.series)
 answer = ...
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Write another $D$: Cohen's d of the focus scores, the groups' absolute difference
+# over the root of their mean variance (add 0.001 to that root). Give it for the four regions of the
+# toy example.
+
+
+# %% tags=["exercise"]
+def effect_size(focus, labels):
+    return ...
+
+
+answer = effect_size(focus, labels)
+exercise_3.check(answer, within=0.05)

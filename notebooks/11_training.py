@@ -11,8 +11,9 @@
 #
 # **How do two pooled graphs become one diagnosis, and what is the network rewarded for?**
 #
-# You will finish HF-BrainGNN, weigh its three losses against each other, and train it.
-# *Assumes:* [DF-Pool](10_df_pool.ipynb); gradient descent. *Time:* 20 minutes.
+# Our last change is to the readout. You will assemble HF-BrainGNN, check it against the library's,
+# weigh its three losses against each other, and train it. *Assumes:* [DF-Pool](10_df_pool.ipynb).
+# *Time:* 20 minutes.
 
 # %% jupyter={"source_hidden": true}
 import numpy as np
@@ -23,7 +24,6 @@ import torch
 from fcnlab import plotting
 from fcnlab.gnn import (
     HFBrainGNN,
-    HierarchicalIntegration,
     adjacency,
     consistency,
     edge_gate,
@@ -42,7 +42,9 @@ from fcnlab.notebook import (
     show_scores,
     show_table,
     start,
+    stored,
 )
+from fcnlab.notebook.untrained import untrained_example
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -71,6 +73,7 @@ S = torch.cat([X[:, [0, 2]].mean(dim=1), X[:, [0, 2]].amax(dim=1)], dim=1)
 torch.testing.assert_close(S, readout(X, count=2))
 print(S)
 
+
 # %% [markdown]
 # Learned numbers $e$ give each layer a weight,
 #
@@ -90,12 +93,36 @@ print(S)
 #
 # $$\hat y = \mathrm{softmax}(\mathrm{MLP}(\Psi)) \tag{16}$$
 
-# %%
-head, layers = HierarchicalIntegration(width=4, n_layers=2), [S, 2 * S]
+# %% [markdown]
+# ## The whole of HF-BrainGNN
+#
+# With that, our network has had all three changes. This is all of it.
 
-weights = head.importance.softmax(dim=0)
-psi = sum(weights[i] * head.projections[i](layers[i]) for i in (0, 1))
-torch.testing.assert_close(head.output(head.hidden(psi).relu()), head(layers))
+
+# %%
+def hf_braingnn(network, x, e):
+    regions, head, psi = torch.arange(len(x)), network.head, 0
+    for depth, (conv, pool) in enumerate(
+        zip(network.convolutions, network.pools, strict=True)
+    ):
+        mixture = conv.memberships[regions]  # FAR-Conv: Eqs. 3 and 5
+        kernels = conv.shared + torch.einsum("nk,kio->nio", mixture, conv.bases)
+        messages = torch.einsum("ni,nio->no", x, kernels)
+        h = (messages + e @ messages).relu()
+
+        f = h @ pool.direction / pool.direction.norm()  # DF-Pool: Eqs. 6 to 12
+        f = (f - f.min()) / (f.max() - f.min())
+        idx = (f * pool.difference[regions]).topk(pool.keep).indices
+        x, e, regions = (h * f[:, None])[idx], e[idx][:, idx], regions[idx]
+
+        summary = torch.cat([x.mean(dim=0), x.amax(dim=0)])  # new: Eqs. 13 to 15
+        psi += head.importance.softmax(0)[depth] * head.projections[depth](summary)
+    return head.output(head.hidden(psi).relu())  # Eq. 16, before its softmax
+
+
+library, R, gated = untrained_example(seed)
+ours = hf_braingnn(library, R[0], gated[0])
+torch.testing.assert_close(ours, library(R, gated)[0], atol=1e-5, rtol=1e-5)
 
 # %% [markdown]
 # ## Three losses
@@ -135,6 +162,24 @@ separation = -(ordered[:, :2].mean() - ordered[:, 2:].mean())
 distance = torch.cdist(focus, focus, p=1).mean()
 assert separation == focus_separation(focus, keep=2, n_present=4) == -1
 assert distance == consistency(focus, labels) == 2
+
+# %% jupyter={"source_hidden": true}
+figure, axes = plotting.panels(3, height=2.2, sharey=True)
+ramp, step = np.linspace(1, 0, 8), np.repeat([0.95, 0.05], 4)
+cases = {
+    "Neither loss is content": (ramp, np.roll(ramp, 3)),
+    "Separation: a clear gap": (step, np.roll(step, 3)),
+    "Consistency too: all alike": (step, step),
+}
+for axis, (title, two) in zip(axes, cases.items(), strict=True):
+    for offset, scores in zip((-0.2, 0.2), two, strict=True):
+        axis.bar(np.arange(8) + offset, scores, 0.4)
+    axis.set(title=title, xlabel="Region", xticks=[])
+axes[0].set(ylabel="Focus")
+show(
+    figure,
+    "What the two extra losses ask of two people of one class, in blue and orange. Neither asks that the scores say anything about the diagnosis.",
+)
 
 # %% [markdown]
 # The total has both weights at 0.1:
@@ -179,14 +224,14 @@ glue(
 # %% [markdown]
 # ## Training
 #
-# Adam is a form of gradient descent, each step of which sees one *batch* of people; *weight decay*
-# is a [ridge](../book/glossary.md#ridge) penalty on the weights. Following section 3.2, Adam starts
-# at a rate of 0.001, halved every 30 [epochs](../book/glossary.md#epoch), with weight decay 0.0005
-# and batches of up to 32. A fifth of each training [fold](../book/glossary.md#fold) is set aside
-# for [validation](../book/glossary.md#validation); training stops when its accuracy has not
-# improved for 15 epochs, or after 120, and the best epoch is restored with its $D$. The full
-# [profile](../book/glossary.md#profile) also tries 0.01 for either loss weight, and keeps what does
-# best in validation.
+# The loop is [the one that you wrote](08c_from_scratch.ipynb#Training), with early stopping.
+# *Weight decay* is a [ridge](../book/glossary.md#ridge) penalty on the weights. Following section
+# 3.2, Adam starts at a rate of 0.001, halved every 30 [epochs](../book/glossary.md#epoch), with
+# weight decay 0.0005 and batches of up to 32. A fifth of each training
+# [fold](../book/glossary.md#fold) is set aside for [validation](../book/glossary.md#validation);
+# training stops when its accuracy has not improved for 15 epochs, or after 120, and the best epoch
+# is restored with its $D$. The full [profile](../book/glossary.md#profile) also tries 0.01 for
+# either loss weight, and keeps what does best in validation.
 
 # %%
 result = run.evaluate(["hf-braingnn", "ridge"])
@@ -242,6 +287,23 @@ glue(
 )
 
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    ## What the reference run showed
+
+     On ABIDE, HF-BrainGNN as published has an AUC of {hf}, and the linear model
+    {ridge}. The first interval includes chance; the second does not. So the
+    correlations hold something that this network did not find. It has tens of
+    thousands of weights and about 110 people to learn them from, and most of its
+    loss asks for tidy focus scores, not for a diagnosis.
+    [The next chapter](12_ablations.ipynb) tests which part is to blame.
+    """,
+    hf=stored("graphs", "hf-braingnn"),
+    ridge=stored("graphs", "ridge"),
+)
+
+
 # %% [markdown]
 # > **Departure from the paper.** The sizes of the projections and the MLP, and the
 # > [dropout](../book/glossary.md#dropout) of 0.5, are ours. $L_{FS}$ is averaged over both layers,
@@ -274,6 +336,21 @@ def exercise_2():
     return float(separation), float(consistency(same_for_all, torch.arange(6) % 2))
 
 
+@Exercise
+def exercise_3():
+    """With few validation people the curve is this noisy, so the patience decides
+    which model you get."""
+    kept = []
+    for patience in (3, 5):
+        best = 0
+        for epoch, accuracy in enumerate(curve):
+            best = epoch if accuracy > curve[best] else best
+            if epoch - best >= patience:
+                break
+        kept.append(best)
+    return kept
+
+
 # %% [markdown]
 # **1.** Compute Eq. 17 for these two people, and compare it with
 # `torch.nn.functional.cross_entropy(logits, y)`.
@@ -291,3 +368,19 @@ exercise_1.check(answer)
 same_for_all = torch.tensor([[1.0, 1, 0, 0]]).repeat(6, 1)
 answer = ..., ...  # separation, consistency
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Write early stopping. Go through a list of validation accuracies, and stop once
+# `patience` epochs in a row have not beaten the best so far. Which epoch is kept, counted from 0,
+# with a patience of 3 and of 5?
+
+
+# %% tags=["exercise"]
+def kept_epoch(curve, patience):
+    return ...
+
+
+curve = [0.5, 0.6, 0.55, 0.58, 0.6, 0.57, 0.7, 0.65]
+answer = kept_epoch(curve, 3), kept_epoch(curve, 5)
+exercise_3.check(answer)

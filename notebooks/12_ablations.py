@@ -32,6 +32,7 @@ from fcnlab.notebook import (
     show_claims,
     show_scores,
     start,
+    stored,
 )
 from fcnlab.notebook.claims import claims_table, part_claims
 from fcnlab.studies import ABLATIONS, SINGLE_REPAIRS
@@ -52,7 +53,7 @@ run = start(cohort, profile, device, seed)
 # At each point it compares FAR-Conv with Standard-Conv, which has one kernel for all regions and,
 # in our reading, no gate. As in the paper, these are *validation* accuracies, from one 5-fold run.
 
-# %% jupyter={"source_hidden": true}
+# %%
 lam1s = run.pick([0, 0.1, 0.5], [0, 0.01, 0.05, 0.1, 0.2, 0.5])
 lam2s = run.pick([0.1, 1.0], [0, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0])
 points = sorted(
@@ -168,7 +169,7 @@ gates = {
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
-    plotting.matrices(gates, "Gate", limit=1),
+    plotting.matrices(gates, "Gate", limit=1, atlas=run.cerebrum),
     "The edge gate for every pair of regions. As published it runs from {:.4f} to {:.4f}, so it is all one colour.".format(
         *np.quantile(to_edges(gates["As published"]), [0, 1])
     ),
@@ -226,6 +227,31 @@ glue(
 show_beside_reference(result, "ablations")
 
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    ## What the reference run showed
+
+     On ABIDE the published model, without its search, has an AUC of {published}. No
+    part can be seen to help a model that is at chance, and none is. No single
+    repair lifts it clear of chance either; all four together reach {repaired}. That
+    is what one expects if several things block learning at once.
+
+    Then take every edge away from the repaired model: {no_edges}. Each node's
+    features are already its correlations with all others, so the graph tells it
+    nothing new. What the repairs buy is that a region's own row survives, and is
+    read by a kernel of its own.
+
+    So these scans give no reason to prefer any of the paper's parts, or a graph at
+    all. With intervals this wide, they would not have shown a gain of a few points
+    either.
+    """,
+    published=stored("ablations", "as published"),
+    repaired=stored("ablations", "repaired"),
+    no_edges=stored("ablations", "repaired, no edges"),
+)
+
+
 # %% [markdown]
 # ## Take-aways
 #
@@ -250,6 +276,13 @@ def exercise_2():
     return ((changes.high - changes.low) / 2).median()
 
 
+@Exercise
+def exercise_3():
+    """Few true edges survive. A network that does as well on such a graph was not
+    using the anatomy."""
+    return (ring[np.ix_(order, order)] * ring).sum() / ring.sum()
+
+
 # %% [markdown]
 # **1.** Change nothing but the seed. By how much does the AUC change?
 
@@ -266,3 +299,20 @@ exercise_1.check(answer)
 # %% tags=["exercise"]
 answer = ...  # changes has low and high
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Another control is a graph that is as dense, but wrong. Write `rewire(graph,
+# order)`, which renumbers the nodes of an adjacency matrix and leaves the features where they are.
+# What share of this ring's edges are still edges afterwards?
+
+
+# %% tags=["exercise"]
+def rewire(graph, order):
+    return graph
+
+
+ring = np.roll(np.eye(12), 1, axis=0) + np.roll(np.eye(12), -1, axis=0)
+order = np.random.default_rng(0).permutation(12)
+answer = ...
+exercise_3.check(answer)

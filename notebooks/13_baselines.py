@@ -18,7 +18,13 @@
 import numpy as np
 import pandas as pd
 import torch
+from sklearn.datasets import make_moons
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.inspection import DecisionBoundaryDisplay
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC
 
 from fcnlab import plotting
 from fcnlab.evaluation import (
@@ -27,6 +33,7 @@ from fcnlab.evaluation import (
     paired_differences,
     roc_curves,
 )
+from fcnlab.evaluation.saved import COLUMNS
 from fcnlab.gnn.baselines.mvs_gcn import MVSGCN
 from fcnlab.gnn.graphs import as_tensor, fisher_z
 from fcnlab.networks import Correlation
@@ -40,6 +47,7 @@ from fcnlab.notebook import (
     show_scores,
     show_table,
     start,
+    stored,
 )
 from fcnlab.notebook.claims import baseline_claims, claims_table
 from fcnlab.studies import GRAPH_METHODS
@@ -54,18 +62,166 @@ seed = 0
 run = start(cohort, profile, device, seed)
 
 # %% [markdown]
-# ## The field
+# ## Four models that see a list
 #
-# | Name | What sets it apart |
-# | --- | --- |
-# | `ridge`, `svm`, `random-forest` | A linear model, an SVM with a curved (Gaussian) boundary and 100 trees on the vector of edges. |
-# | `dnn` | Two dense layers on the same vector. |
-# | `gcn` ([Kipf and Welling 2017](../book/bibliography.md#Kipf-2017)) | Averages over neighbours, with one kernel for all regions. |
-# | `gat` ([Veličković et al. 2018](../book/bibliography.md#Velickovic-2018)) | Learns how much to attend to each neighbour. |
-# | `braingnn` ([Li et al. 2021](../book/bibliography.md#Li-2021)) | Learns a kernel per region, and pools with three extra losses. HF-BrainGNN's nearest relative. |
-# | `mvs-gcn` ([Wen et al. 2022](../book/bibliography.md#Wen-2022)) | Thresholds the correlations three times and merges regions into a few supernodes. |
-# | `population-gcn` ([Parisot et al. 2018](../book/bibliography.md#Parisot-2018)) | Its nodes are *people*, joined by similar scans, sex and site. |
-# | `hi-gcn` ([Jiang et al. 2020](../book/bibliography.md#Jiang-2020)) | A network over each person's regions feeds one over the people. |
+# A [baseline](../book/glossary.md#baseline) is a rival that a new method has to beat. The first
+# four forget that the edges form a graph, and see each person as a point with one coordinate for
+# each edge. They differ in the shapes of boundary that they can draw between the groups.
+
+# %% jupyter={"source_hidden": true}
+points, sides = make_moons(80, noise=0.25, random_state=0)
+
+
+def show_boundaries(models, caption):
+    figure, axes = plotting.panels(2, height=2.3)
+    for axis, (name, model) in zip(axes, models.items(), strict=True):
+        DecisionBoundaryDisplay.from_estimator(
+            model.fit(points, sides),
+            points,
+            response_method="predict",
+            eps=0.3,
+            cmap="coolwarm",
+            alpha=0.2,
+            ax=axis,
+        )
+        axis.scatter(*points.T, 12, sides, cmap="coolwarm")
+        axis.set(
+            title=name, xticks=[], yticks=[], xlabel="One edge", ylabel="Another"
+        )
+    show(figure, caption)
+
+
+show_boundaries(
+    {"ridge": RidgeClassifier(), "svm": SVC(C=10)},
+    "Invented people with two edges; patients are red. A flat boundary, and a smooth one.",
+)
+
+# %% [markdown]
+# **`ridge`** adds up all edges with one weight each, and keeps the weights small. Its boundary is
+# flat. That looks like a handicap here, but with 4,005 edges and 200 people there is always a flat
+# boundary that fits, and the hard part is not to fit the noise.
+#
+# **`svm`** calls a new person what the training people near them were, with nearness measured over
+# all edges by a bell curve. Only the people close to the boundary count, and it bends smoothly
+# around them.
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+forest = RandomForestClassifier(30, random_state=0)
+dense = MLPClassifier(
+    (16, 8), learning_rate_init=0.03, max_iter=1000, random_state=0
+)
+show_boundaries(
+    {"random-forest": forest, "dnn": dense},
+    "The same people. A boundary of steps, and one of straight pieces.",
+)
+
+# %% [markdown]
+# **`random-forest`** grows 100 trees of yes-or-no questions, such as "is this edge above 0.3?".
+# Each tree sees a random draw of people and edges, and they vote. A question is about one edge, so
+# the boundary has steps.
+#
+# **`dnn`** is an [MLP](../book/glossary.md#MLP) with two layers. Each unit is a small linear model
+# followed by ReLU, and together they fold a flat boundary into any shape, at the price of a million
+# weights.
+#
+# ## Four models that see a graph of regions
+
+# %% jupyter={"source_hidden": true}
+places, toy = plotting.TOY_PLACES, np.zeros((5, 5))
+toy[[0, 0, 1, 2, 3], [1, 2, 2, 3, 4]] = 1
+figure, axes = plotting.panels(2, height=2.3)
+for axis, name, shares in zip(
+    axes, ["gcn", "gat"], [(0.29, 0.29, 0.29), (0.6, 0.05, 0.2)], strict=True
+):
+    plotting.draw_graph(axis, places, toy / 3)
+    for sender, share in zip((0, 1, 3), shares, strict=True):
+        plotting.draw_message(
+            axis, places[sender], places[2], f"{share}", 0.5 + 6 * share
+        )
+    axis.set(title=name)
+show(
+    figure,
+    "Drawn. How much the middle node takes from each neighbour: fixed by the graph, or learned.",
+)
+
+# %% [markdown]
+# **`gcn`** ([Kipf and Welling 2017](../book/bibliography.md#Kipf-2017)) is
+# [the network that you wrote](08c_from_scratch.ipynb). A neighbour's weight follows from how many
+# neighbours the two nodes have, and from nothing that they say.
+#
+# **`gat`** ([Veličković et al. 2018](../book/bibliography.md#Velickovic-2018)) adds *attention*. A
+# small learned function scores each pair of sender and receiver from their features, and a softmax
+# turns a node's scores into its neighbours' weights. It does so four times in parallel.
+
+# %% jupyter={"source_hidden": true}
+figure, (left, right) = plotting.panels(2, height=2.3)
+tints = ["#a6cee3", "#a6cee3", "#fdbf6f", "#b2df8a", "white"]
+plotting.draw_graph(left, places, toy, ["W₁", "W₁", "W₂", "W₃", "✕"], tints)
+left.set(title="braingnn")
+plotting.draw_graph(
+    right, places, toy, colours=["#a6cee3"] * 3 + ["#fdbf6f"] * 2, size=150
+)
+merged = np.array([[6.6, 0], [8.6, 0]])
+plotting.draw_graph(
+    right, merged, np.eye(2, k=1), colours=["#a6cee3", "#fdbf6f"], size=650
+)
+plotting.draw_message(right, (4.2, 0), (6.1, 0))
+right.set(title="mvs-gcn")
+show(
+    figure,
+    "Drawn. Left, regions learn which kernel to use, and low scorers are dropped. Right, regions are merged into a few supernodes.",
+)
+
+# %% [markdown]
+# **`braingnn`** ([Li et al. 2021](../book/bibliography.md#Li-2021)) is HF-BrainGNN's nearest
+# relative. It too has a kernel for each region, but *learns* the communities that the kernels are
+# mixed from, and does not take them from anatomy. It drops the regions of lowest score, with no
+# $D$.
+#
+# **`mvs-gcn`** ([Wen et al. 2022](../book/bibliography.md#Wen-2022)) does not trust one threshold,
+# so it makes three graphs of each person, from dense to sparse. It learns to merge the regions into
+# eight *supernodes*, the same in everyone, and classifies from the links between those.
+#
+# ## Two models that see a graph of people
+
+# %% jupyter={"source_hidden": true}
+figure, axes = plotting.panels(2, height=2.4)
+tints = ["#f4a6a0", "#f4a6a0", "white", "#a6cee3", "#a6cee3"]
+plotting.draw_graph(
+    axes[0], places, toy, ["ill", "ill", "?", "well", "well"], tints, size=900
+)
+plotting.draw_graph(axes[1], places, toy, colours=tints, size=1300)
+for number, place in enumerate(places):
+    inner = np.random.default_rng(number).random((4, 4)) < 0.7
+    plotting.draw_graph(
+        axes[1],
+        place + 0.2 * np.array([[-1, -1], [-1, 1], [1, 1], [1, -1]]),
+        0.3 * inner,
+        colours="0.2",
+        size=10,
+    )
+for collection in axes[1].collections[2:]:
+    collection.set(zorder=5, linewidth=0.8)
+for axis, name in zip(axes, ["population-gcn", "hi-gcn"], strict=True):
+    axis.set(title=name)
+show(
+    figure,
+    "Drawn. Each node is now a person, joined to similar people. On the right, each person's features come from a network over their own regions.",
+)
+
+# %% [markdown]
+# **`population-gcn`** ([Parisot et al. 2018](../book/bibliography.md#Parisot-2018)) makes one graph
+# for the whole cohort. People are neighbours if their scans are alike and they share a sex or a
+# site, so a new person is judged together with those who resemble them.
+#
+# **`hi-gcn`** ([Jiang et al. 2020](../book/bibliography.md#Jiang-2020)) stacks the two ideas. A
+# network over each person's regions makes a short summary, that summary is the person's node in a
+# graph of people, and both are trained together.
+
+# %% [markdown]
+#
+#
+# ## A fair race
 #
 # The last two put the test people into their graph, without labels, so they are
 # [transductive](../book/glossary.md#transductive). They never read a clinical score. BrainGNN and
@@ -223,32 +379,19 @@ show(
 # Two equally useless methods each read their own noise, and name the group whose mean is nearer.
 
 
-# %% jupyter={"source_hidden": true}
+# %%
 def useless_predictions(rng, labels):
-    tables = []
-    folds = list(
-        RepeatedStratifiedKFold(n_repeats=5, random_state=0).split(labels, labels)
+    folds = RepeatedStratifiedKFold(n_repeats=5, random_state=0).split(
+        labels, labels
     )
-    for method in "ab":
-        noise, rows = rng.normal(size=(len(labels), 20)), []
-        for number, (train, test) in enumerate(folds):
+    noises, rows = {name: rng.normal(size=(len(labels), 20)) for name in "ab"}, []
+    for number, (train, test) in enumerate(folds):
+        for name, noise in noises.items():
             m0, m1 = (noise[train][labels[train] == k].mean(axis=0) for k in (0, 1))
             scores = (noise[test] - (m0 + m1) / 2) @ (m1 - m0)
-            rows += [
-                (method, *divmod(number, 5), i, labels[i], s, s > 0)
-                for i, s in zip(test, scores, strict=True)
-            ]
-        tables += rows
-    columns = [
-        "method",
-        "repeat",
-        "fold",
-        "participant_id",
-        "label",
-        "score",
-        "predicted",
-    ]
-    return pd.DataFrame(tables, columns=columns)
+            for i, s in zip(test, scores, strict=True):
+                rows.append((name, *divmod(number, 5), i, labels[i], s, s > 0))
+    return pd.DataFrame(rows, columns=COLUMNS)  # those of result.predictions
 
 
 # %%
@@ -267,6 +410,31 @@ glue(
     """,
     plain=t_test_alarms,
     ours=interval_alarms,
+)
+
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    ## What the reference run showed
+
+     On ABIDE the order is nearly the reverse of the paper's. The models that see a
+    list have AUCs from {forest} for the forest to {ridge} for ridge. HF-BrainGNN
+    has {hf}, and the plain GCN {gcn}. The one graph network that keeps up,
+    `population-gcn` at {population}, also reads each person as a list of edges.
+
+    The likely reason is what each model can tell apart. A flat model has a weight
+    for every edge, so it can add up thousands of faint differences. A network that
+    averages over neighbours, and then over regions, has lost track of which edge
+    was which. Most neighbouring rows overlap, so do not rank them; but before
+    believing that a graph helps, ask to see a well-regularised linear model on the
+    same folds.
+    """,
+    forest=stored("graphs", "random-forest"),
+    ridge=stored("graphs", "ridge"),
+    hf=stored("graphs", "hf-braingnn"),
+    gcn=stored("graphs", "gcn"),
+    population=stored("graphs", "population-gcn"),
 )
 
 
@@ -302,6 +470,14 @@ def exercise_2():
     return correct.groupby([rows.repeat, rows.fold]).mean().std()
 
 
+@Exercise
+def exercise_3():
+    """The neighbour that resembles the node gets most of the weight. GAT learns
+    the scoring in place of this dot product."""
+    weights = np.exp(neighbours @ node)
+    return weights / weights.sum() @ neighbours
+
+
 # %% [markdown]
 # **1.** Two methods differ by 0.02, with a standard deviation of 0.06 over folds. What is $t$ for
 # one run of five folds, and for twenty repeats of it?
@@ -318,3 +494,19 @@ exercise_1.check(answer, within=0.02)
 rows = result.predictions.query("method == 'hf-braingnn'")
 answer = ...  # group by repeat and fold
 exercise_2.check(answer, within=0.01)
+
+
+# %% [markdown]
+# **3. Build.** Write attention for one node. Score each neighbour by the dot product of its
+# features with the node's, take the softmax of the scores, and return the weighted mean of the
+# neighbours.
+
+
+# %% tags=["exercise"]
+def attend(node, neighbours):
+    return ...
+
+
+node, neighbours = np.array([1.0, 0]), np.array([[2.0, 0], [0, 2], [-2, 0]])
+answer = attend(node, neighbours)
+exercise_3.check(answer)

@@ -11,15 +11,14 @@
 #
 # **When the network points at a region, should we believe it?**
 #
-# You will regenerate the paper's Table 4 and Figs. 5 to 8 from test folds only, then test the
-# procedure where the answer is known. *Assumes:* [DF-Pool](10_df_pool.ipynb). *Time:* 25 minutes.
+# You will regenerate the paper's Table 4 and Figs. 5 and 6 from test folds only, then test the
+# procedure where the answer is known. *Assumes:* [DF-Pool](10_df_pool.ipynb). *Time:* 20 minutes.
 
 # %% jupyter={"source_hidden": true}
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from scipy import stats
-from sklearn.model_selection import train_test_split
 
 from fcnlab import biomarkers, plotting
 from fcnlab.data import simulate_cohort
@@ -30,7 +29,7 @@ from fcnlab.notebook import (
     Run,
     download,
     glue,
-    note,
+    reference,
     reported,
     show,
     show_claims,
@@ -83,6 +82,16 @@ show(
     "Fig. 5a: those ten regions on the brain, coloured by mean focus.",
 )
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+scaled = {
+    title: regions[column].sort_index() / (regions[column].max() or 1)
+    for column, title in list(names.items())[2:]
+}
+show(
+    plotting.brain_values(scaled, run.cerebrum, "Share of its highest value", 1),
+    "The three quantities for every region. If they meant the same thing, the three brains would look alike.",
+)
+
 # %% jupyter={"source_hidden": true}
 figure, axes = plotting.panels(3, sharey=True)
 for axis, column in zip(
@@ -133,6 +142,7 @@ sns.heatmap(
     ax=axis,
 )
 axis.set(xlabel="Fold")
+axis.tick_params(axis="y", rotation=0)
 show(figure, "Fig. 6: each fold's top five regions by the same rule, in blue.")
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -173,211 +183,36 @@ glue(
 show_claims(claims_table(region_claims(run)))
 
 # %% [markdown]
-# ## Focus and the clinical score
-#
-# The paper finds $r = -0.63$ between a person's focus on the top five regions and their
-# [MMSE](../book/glossary.md#MMSE). But patients have lower MMSE to begin with, so anything that
-# differs between the groups correlates with it. The test of a link to severity is the correlation
-# *within* each group. ABIDE has no MMSE; there we use the Social Responsiveness Scale (SRS). We
-# take the five regions of highest focus over everyone, not those of Table 4, so that no label
-# enters the choice.
-
-# %%
-focus = biomarkers.focus_by_person(result, "hf-braingnn", run.cohort)
-correlations = biomarkers.clinical_correlations(focus, run.cohort)
-
-# %% jupyter={"source_hidden": true} tags=["hf-fig-7"]
-if correlations.empty:
-    note(
-        "This cohort has no clinical score (mmse or srs) in both groups, so Fig. 7 cannot be drawn."
-    )
-else:
-    score = correlations.score.iloc[0]
-    groups = np.where(run.cohort.labels, "patients", "controls")
-    points = pd.DataFrame(
-        {"score": run.cohort.participants[score], "focus": focus, "group": groups}
-    ).dropna()
-    figure, axis = plotting.panels()
-    for (group, part), colour, marker in zip(
-        points.groupby("group"), plotting.COLOURS, "os", strict=False
-    ):
-        if run.cohort.private:  # means of at least five people, in place of people
-            part = part.sort_values("score").drop(columns="group")
-            part = part.groupby(
-                np.arange(len(part)) * min(len(part) // 5, 6) // len(part)
-            ).mean()
-        sns.regplot(
-            part,
-            x="score",
-            y="focus",
-            ci=None,
-            color=colour,
-            marker=marker,
-            label=group,
-            scatter_kws={"s": 14},
-            ax=axis,
-        )
-    axis.set(xlabel=score.upper(), ylabel="Focus on the top five regions")
-    axis.legend()
-    dots = "the mean of at least five people" if run.cohort.private else "a person"
-    show(
-        figure,
-        f"Fig. 7: test-fold focus against {score.upper()}, with a line fitted in each group. Each dot is {dots}.",
-    )
-    columns = {
-        "people": "People",
-        "estimate": "r",
-        "low": "95% from",
-        "high": "to",
-        "p": "p",
-    }
-    show_table(
-        correlations[list(columns)].rename(columns=columns),
-        "The correlation over everyone, and within each group.",
-    )
-
-# %% [markdown]
-# ## Connections
-#
-# The paper names twelve connections among its ten regions and finds all of them weaker in patients.
-# For us they are a hypothesis fixed in advance, so we can test them on everyone, unless your cohort
-# shares people with the paper's. [Cohen's d](../book/glossary.md#Cohen's-d) is the difference of
-# the group means in standard deviations, and $q$ is the
-# [false discovery rate](../book/glossary.md#false-discovery-rate)
-# ([Benjamini and Hochberg 1995](../book/bibliography.md#Benjamini-1995)).
-
-# %%
-named = biomarkers.reported_edges(run.cohort)
-
-
-# %% jupyter={"source_hidden": true} tags=["hf-fig-8"]
-def show_effects(edges, caption):
-
-    label = (
-        edges.region_1
-        + " – "
-        + edges.region_2
-        + edges.q_named.map(", q = {:.2g}".format)
-    )
-    metric = "Cohen's d, patients − controls"
-    table = edges.assign(edge=label, metric=metric, estimate=edges.d)
-    show(
-        plotting.intervals(table, {metric: 0}, rows="edge"),
-        f"{caption} Bars are 95% intervals; q is corrected over the connections shown.",
-    )
-
-
-if named.empty:
-    note(
-        "This atlas does not have AAL's regions, so the paper's twelve connections cannot be located."
-    )
-else:
-    show_effects(named, "Fig. 8: the paper's named connections in this cohort.")
-    download(named.drop(columns=["first", "second"]), "named_connections.csv")
-if run.cohort.truth:
-    note(
-        "These are the very connections that the simulator weakens. Finding them here is no evidence about MCI."
-    )
-
-# %% [markdown]
-# The paper chose its connections and tested them on the same people, which flatters them. To do the
-# same for our own regions fairly, split the cohort. One half trains a model and picks its ten
-# regions and the twelve most different connections among them. The other half tests those.
-
-# %%
-halves = train_test_split(
-    np.arange(len(run.cohort)),
-    test_size=0.5,
-    stratify=run.cohort.labels,
-    random_state=seed,
-)
-choosing, testing = (run.cohort.subset(half) for half in halves)
-
-model = run.variant().fit(choosing.series, choosing.labels)
-of_choosing, of_testing = (
-    model.features_.transform(half.series) for half in (choosing, testing)
-)
-seen = model.classifier_.explain(of_choosing)
-scores = {
-    "mean_focus": seen.focus[choosing.labels == 1].mean(0),
-    "selected": seen.selected.mean(0),
-}
-core = biomarkers.core_regions(pd.DataFrame(scores)).index
-
-# %% [markdown]
-# Only now does the second half come in.
-
-# %%
-candidates = biomarkers.edge_table(
-    to_edges(of_choosing), choosing.labels, run.cerebrum
-)
-ours = candidates[
-    candidates["first"].isin(core) & candidates["second"].isin(core)
-].head(12)
-retested = biomarkers.edge_table(
-    to_edges(of_testing), testing.labels, run.cerebrum
-).loc[ours.index]
-retested["q_named"] = stats.false_discovery_control(retested.p)
-
-# %% jupyter={"source_hidden": true} tags=["remove-input"]
-show_effects(
-    retested,
-    "Connections among our own core regions, tested on the half that did not choose them.",
-)
-download(retested.drop(columns=["first", "second"]), "core_connections.csv")
-
-# %% jupyter={"source_hidden": true} tags=["remove-input"]
-glue(
-    """
-    Their mean effect is {d_chosen} in the half that chose them, and
-    {d_retested}, counted in the same direction, in the other.
-    """,
-    d_chosen=ours.d.abs().mean(),
-    d_retested=(retested.d * np.sign(ours.d)).mean(),
-)
-
-# %% [markdown]
 # ## Are the biomarkers real?
 #
 # In the simulator, ten regions touch a planted connection. How many of a method's top ten are among
 # them? We compare the model with a t-test on edges, and with the same model trained on shuffled
 # labels, which knows nothing about the groups.
 
-# %% jupyter={"source_hidden": true}
+# %%
 simulated = Run(simulate_cohort(), profile, device, seed)
-cohorts = {
-    "true labels": simulated.cohort,
-    "shuffled labels": shuffle_labels(simulated.cohort, seed),
-}
+people, shuffled = simulated.cohort, shuffle_labels(simulated.cohort, seed)
+
 rankings = {}
-for name, labels in [
-    ("hf-braingnn", "true labels"),
-    ("hf-braingnn-repaired", "true labels"),
-    ("hf-braingnn", "shuffled labels"),
+for name, labels, who in [
+    ("hf-braingnn", "true labels", people),
+    ("hf-braingnn-repaired", "true labels", people),
+    ("hf-braingnn", "shuffled labels", shuffled),
 ]:
-    fitted = simulated.evaluate([name], "1x5", cohorts[labels])
+    fitted = simulated.evaluate([name], "1x5", who)
     table = biomarkers.region_table(fitted, name, simulated.cerebrum)
     rankings[f"{name}, {labels}: paper's rule"] = biomarkers.core_regions(
         table
     ).index
-    rankings[f"{name}, {labels}: D"] = table.sort_values(
-        "difference", ascending=False
-    ).index
+    rankings[f"{name}, {labels}: D"] = table.nlargest(10, "difference").index
 
-matrices = Correlation(simulated.cohort.atlas.cerebral).transform(
-    simulated.cohort.series
-)
-edges = biomarkers.edge_table(
-    to_edges(matrices), simulated.cohort.labels, simulated.cerebrum
-)
+edges = to_edges(Correlation(people.atlas.cerebral).transform(people.series))
+best = biomarkers.edge_table(edges, people.labels, simulated.cerebrum)
 rankings["t-test on edges"] = pd.unique(
-    edges[["first", "second"]].to_numpy().ravel()
+    best[["first", "second"]].to_numpy().ravel()
 )
-found = pd.Series(
-    {
-        name: np.isin(order[:10], simulated.cohort.truth.regions).sum()
-        for name, order in rankings.items()
-    }
+found = pd.Series(rankings).map(
+    lambda top: np.isin(top[:10], people.truth.regions).sum()
 )
 
 # %% jupyter={"source_hidden": true}
@@ -409,11 +244,35 @@ glue(
 )
 
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+row = (
+    reference("claims.csv")
+    .set_index("claim")
+    .loc["Its top regions recur across folds"]
+)
+glue(
+    """
+    ## What the reference run showed
+
+     On ABIDE, two folds' top five regions had {recur}, against networks that were
+    trained on shuffled labels. The verdict on the claim that they recur is:
+    {verdict}. Folds agree largely because they start from the same weights and see
+    the same anatomy, which is just as true when the labels mean nothing.
+
+    This model was at chance there, so its favourite regions say nothing about
+    autism. In general, ask first whether a model predicts, then whether its list
+    differs from that of a model of shuffled labels, and only then what the regions
+    do.
+    """,
+    recur=f"an overlap of {row.measured}",
+    verdict=row.verdict,
+)
+
+
 # %% [markdown]
 # ## Take-aways
 #
 # - High attention is not a group difference.
-# - Choose on some people and test on others.
 # - Run the explanation on shuffled labels before you interpret it.
 #
 # ## Exercises
@@ -423,33 +282,37 @@ glue(
 # The solutions. Each check below shows its own on request.
 @Exercise
 def exercise_1():
-    """It knows nothing of severity, yet correlates strongly over everyone. Only
-    the correlations within groups give it away."""
-    return biomarkers.clinical_correlations(made_up, simulated.cohort).estimate
+    """About one list in twelve shares three regions with the paper's by luck
+    alone, and real lists are not even random."""
+    return stats.hypergeom.sf(2, 90, 10, 10)
 
 
 @Exercise
 def exercise_2():
-    """With all twelve below 0.05, a correction over those twelve would pass them
-    all."""
-    t = 0.32 / np.sqrt(1 / 104 + 1 / 114)
-    return 2 * stats.t.sf(t, 216)
+    """It is the number in the text above. Alone it proves nothing: compare it with
+    the same number on shuffled labels."""
+    pairs = chosen.T.astype(int) @ chosen
+    return pairs[np.triu_indices(len(pairs), 1)].mean()
 
 
 # %% [markdown]
-# **1.** Make up a "biomarker" that is the diagnosis plus noise. What is its correlation with the
-# simulated MMSE over everyone, among controls and among patients?
+# **1.** Ten regions are drawn at random from 90. What is the chance that at least three are among
+# the paper's ten?
 
 # %% tags=["exercise"]
-noise = np.random.default_rng(seed).normal(0, 0.3, len(simulated.cohort))
-made_up = pd.Series(simulated.cohort.labels + noise)
-answer = ..., ..., ...
-exercise_1.check(answer)
+answer = ...  # stats.hypergeom, or simulate it
+exercise_1.check(answer, within=0.01)
+
 
 # %% [markdown]
-# **2.** The paper's smallest effect is $d = 0.32$, with 104 and 114 people. What two-sided p-value
-# does that imply? It calls four of the twelve not significant after FDR correction.
+# **2. Build.** Write the overlap between folds. `chosen` has a row for each region and a column for
+# each fold. Count the regions that each pair of different folds shares, and take the mean.
+
 
 # %% tags=["exercise"]
-answer = ...
-exercise_2.check(answer, within=0.002)
+def mean_overlap(chosen):
+    return ...
+
+
+answer = mean_overlap(chosen)
+exercise_2.check(answer)

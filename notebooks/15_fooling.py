@@ -148,7 +148,7 @@ def topology_per_class(y, fit, test):
 # The first happens whenever the "validation" set is the test fold. The second lets test labels
 # steer DF-Pool. `network_accuracy` trains on `fit`, stops early on `stop` and scores `test`.
 
-# %% jupyter={"source_hidden": true}
+# %%
 affinity = regional_affinity(run.cerebrum)
 R = torch.from_numpy(
     Correlation(run.cohort.atlas.cerebral).transform(series)
@@ -194,23 +194,17 @@ def network_shortcuts(y, fit, test):
 # %% [markdown]
 # ## What each shortcut yields
 
-# %% jupyter={"source_hidden": true}
-names = [
-    "Select edges first",
-    "Best cell of a grid",
-    "Topology per class",
-    "Epoch on the test fold",
-    "D on everyone",
-]
+# %%
 rows = []
 for trial in trials:
-    pairs = [
-        select_first(*trial),
-        best_cell(*trial),
-        topology_per_class(*trial),
-        *network_shortcuts(*trial),
+    stopped, steered = network_shortcuts(*trial)
+    rows += [
+        ("Select edges first", *select_first(*trial)),
+        ("Best cell of a grid", *best_cell(*trial)),
+        ("Topology per class", *topology_per_class(*trial)),
+        ("Epoch on the test fold", *stopped),
+        ("D on everyone", *steered),
     ]
-    rows += [(name, *pair) for name, pair in zip(names, pairs, strict=True)]
 outcomes = pd.DataFrame(rows, columns=["shortcut", "honest", "leaky"])
 
 # %% jupyter={"source_hidden": true}
@@ -241,6 +235,11 @@ glue(
     The honest protocols average {honest}. The most flattering shortcut is
     "{worst}", at {most}, and the least is "{mildest}", at {least}. A leak that adds
     little here is still a leak, and its size is unknown until it is measured.
+
+    The size follows from how many choices the test labels get to make. Selecting edges is thousands
+    of choices, and a topology for each class writes the label into every edge. A grid or an epoch is
+    one choice among a dozen or so, and $D$ only reorders regions for a network that must still learn
+    from its training people. None of this depends on the disease, since the labels here are noise.
     """,
     honest=outcomes.honest.mean(),
     worst=leaky.idxmax(),
@@ -301,6 +300,13 @@ def exercise_2():
     return edge_svm()[1:].fit(selected[fit], y[fit]).score(selected[test], y[test])
 
 
+@Exercise
+def exercise_3():
+    """Run this on any pipeline before you run it on the true labels. It needs no
+    knowledge of where the leak is."""
+    return np.mean([select_first(*trial) for trial in trials], axis=0)
+
+
 # %% [markdown]
 # **1.** How good is the best of 49 settings on average, if each is an independent coin toss on 137
 # people? Could that alone explain 0.93?
@@ -317,3 +323,17 @@ y, fit, test = trials[0]
 noise = np.random.default_rng(seed).normal(size=edges.shape)
 answer = ...
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Write a leak detector: the mean test accuracy of a procedure over all of `trials`.
+# Give it for the honest and the leaky result of `select_first`.
+
+
+# %% tags=["exercise"]
+def on_shuffles(procedure):
+    return ...
+
+
+answer = on_shuffles(select_first)
+exercise_3.check(answer)

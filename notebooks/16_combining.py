@@ -38,6 +38,7 @@ from fcnlab.notebook import (
     show_scores,
     show_table,
     start,
+    stored,
 )
 from fcnlab.studies import BEYOND_METHODS, CROSS_SITE_METHODS
 
@@ -59,10 +60,7 @@ run = start(cohort, profile, device, seed)
 #   topology is fitted inside each fold.
 #
 # - **`tangent`.** Neither paper compares with the method that did best in a large benchmark of simple pipelines
-#   ([Dadi et al. 2019](../book/bibliography.md#Dadi-2019)). It describes each person's covariance $C$ by how it departs from the group's
-#   mean $\bar C$, as $\log(\bar C^{-1/2} C \, \bar C^{-1/2})$ ([Varoquaux et al. 2010](../book/bibliography.md#Varoquaux-2010)), and fits a
-#   logistic regression. The matrix logarithm flattens the curved space of covariances near their
-#   mean, so that a linear model suits it.
+#   ([Dadi et al. 2019](../book/bibliography.md#Dadi-2019)). It describes each person's network by how it departs from the group's mean, and fits a linear model. [A later chapter](16c_instead.ipynb) derives it.
 #
 # - **`recommended`.** Our attempt to beat that, with a result that is mixed (see below). It takes four
 #   views of a scan: correlations with all frequencies made about equally strong, correlations of
@@ -100,8 +98,7 @@ differences = paired_differences(result.predictions).set_index(["method", "other
 glue(
     """
     The combination's AUC differs from that of Ho-FCN_Tops by {over_tops}, and from
-    that of the repaired HF-BrainGNN by {over_hf}. The model that sees no scan
-    reaches {confounds}. If that is above 0.5, part of any imaging score may be the
+    that of the repaired HF-BrainGNN by {over_hf}. The model that sees no scan reaches {confounds}. If that is above 0.5, part of any imaging score may be the
     same confounds, seen through the scanner.
     """,
     over_tops=format_interval(
@@ -130,7 +127,7 @@ show_beside_reference(result, "beyond")
 # The methods that refit a shared topology for every site are left out, to keep this page quick. To
 # add one, run `fcnlab evaluate COHORT --method ho-fcn-tops --cv site --out results`.
 
-# %% jupyter={"source_hidden": true}
+# %%
 try:
     make_splits(run.cohort, "site")
 except InputError as reason:
@@ -179,9 +176,10 @@ show_table(
 )
 
 # %% [markdown]
-# It missed the target on the sites that we first set aside, and did better on those that came
-# later. [The recommended classifier](../book/recommended.md) weighs the two. Run all three methods
-# on your data, and report all three.
+# It missed the target on the sites that we first set aside, and beat `tangent` on those that came
+# later. Pooled, it is not shown to beat either rival.
+# [The recommended classifier](../book/recommended.md) weighs the two. Run all three methods on your
+# data, and report all three.
 #
 # ## A permutation test
 #
@@ -233,6 +231,30 @@ show(
 )
 
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+simple = "ridge", "tangent", "confounds"
+glue(
+    """
+    ## What the reference run showed
+
+     On NYU, joining the two papers gives an AUC of {combined}, where the repaired
+    HF-BrainGNN alone has {repaired}. A better graph could hardly help a network
+    that does as well with none. The simple methods are ahead, with {ridge} for
+    ridge and {tangent} for the tangent embedding. Yet age, sex and head motion
+    alone give {confounds}, and no imaging method is shown to beat that there.
+
+    Across all of ABIDE, with each site held out in turn, ridge has {ridge_sites}
+    and the tangent embedding {tangent_sites}, against {confounds_sites} without a
+    scan. So use a simple method and many people, and always print the no-scan model
+    beside it. [The next chapter](16b_confounds.ipynb) shows what to do about it.
+    """,
+    combined=stored("beyond", "ho-hf-braingnn"),
+    repaired=stored("beyond", "hf-braingnn-repaired"),
+    **{name: stored("beyond", name) for name in simple},
+    **{f"{name}_sites": stored("sites", name) for name in simple},
+)
+
+
 # %% [markdown]
 # ## Take-aways
 #
@@ -260,6 +282,15 @@ def exercise_2():
     return scores.corr(motion, method="spearman")
 
 
+@Exercise
+def exercise_3():
+    """Averaging needs no fitting, so it cannot leak. Choosing which methods to
+    average from this table would."""
+    total = both.ridge.rank() + both.recommended.rank()
+    ill, well = (total.xs(k, level="label").to_numpy() for k in (1, 0))
+    return np.mean((np.sign(ill[:, None] - well) + 1) / 2)
+
+
 # %% [markdown]
 # **1.** One site has 80% patients and another 20%. A "classifier" outputs only the site. What is
 # its AUC over all pairs, and within sites? A tie counts one half.
@@ -281,3 +312,13 @@ table = run.cohort.participants.set_index("participant_id")
 motion = table.reindex(columns=["mean_fd"]).mean_fd
 answer = ...
 exercise_2.check(answer)
+
+# %% [markdown]
+# **3. Build.** Combine two methods yourself. Rank everyone's score under `ridge` and under
+# `recommended`, and add the two ranks. What is the AUC of that sum, in the first repeat?
+
+# %% tags=["exercise"]
+first = result.predictions.query("repeat == 0")
+both = first.pivot_table("score", ["participant_id", "label"], "method")
+answer = ...  # the labels are in both.index
+exercise_3.check(answer)

@@ -13,12 +13,22 @@
 #
 # You will see each empirical claim beside this run's measurement and a verdict that the code
 # derives from it. *Assumes:* [Sensitivity and discriminative edges](08_sensitivity.ipynb) and
-# [Biomarkers](14_biomarkers.ipynb). *Time:* 15 minutes.
+# [Severity and connections](14b_connections.ipynb). *Time:* 15 minutes.
 
 # %% jupyter={"source_hidden": true}
 import pandas as pd
 
-from fcnlab.notebook import Exercise, glue, reported, show_claims, show_table, start
+from fcnlab import plotting
+from fcnlab.notebook import (
+    Exercise,
+    glue,
+    reference,
+    reported,
+    show,
+    show_claims,
+    show_table,
+    start,
+)
 from fcnlab.notebook.claims import HF_CLAIMS, TOPS_CLAIMS, claims_table
 from fcnlab.notebook.verdicts import judge
 
@@ -50,6 +60,20 @@ run = start(cohort, profile, device, seed)
 # [permutation test](../book/glossary.md#permutation-test) gives $p \le 0.05$, and *inconclusive*
 # otherwise.
 
+# %% jupyter={"source_hidden": true}
+cases = [
+    ("supported", 0.08, 0.02, 0.14),
+    ("inconclusive", 0.04, -0.05, 0.13),
+    ("contradicted", -0.1, -0.18, -0.02),
+]
+leads = pd.DataFrame(cases, columns=["method", "estimate", "low", "high"]).assign(
+    metric="Lead over the rival"
+)
+show(
+    plotting.intervals(leads, {"Lead over the rival": 0}),
+    "Three invented leads. The verdict depends on where the whole interval lies, not on its dot.",
+)
+
 # %%
 # Three leads, as lower 95% bounds and as upper bounds that allow for there being three.
 assert judge([0.01, 0.03, 0.02], [0.15, 0.20, 0.18], bar=0) == "supported"
@@ -68,14 +92,14 @@ assert judge([0.01, -0.20, 0.02], [0.15, -0.01, 0.18], bar=0) == "contradicted"
 #
 # The last two rows are our own checks, not claims of the paper.
 
-# %% jupyter={"source_hidden": true}
+# %%
 tops = claims_table(claim for test in TOPS_CLAIMS for claim in test(run))
 show_claims(tops, linked=True)
 
 # %% [markdown]
 # ## HF-BrainGNN
 
-# %% jupyter={"source_hidden": true}
+# %%
 hf = claims_table(claim for test in HF_CLAIMS for claim in test(run))
 show_claims(hf, linked=True)
 
@@ -89,7 +113,7 @@ def tally(verdicts):
 glue(
     """
     The MMSE row tests the claim as the paper makes it, over everyone. Any group
-    difference can pass that; [Biomarkers](14_biomarkers.ipynb) has the stricter
+    difference can pass that; [Severity and connections](14b_connections.ipynb) has the stricter
     test within groups.
 
     Of the papers' claims that this run can test, Ho-FCN_Tops has {tops};
@@ -97,6 +121,29 @@ glue(
     """,
     tops=tally(tops.verdict[:-2]),
     hf=tally(hf.verdict),
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+verdicts = reference("claims.csv").set_index("claim").verdict
+glue(
+    """
+    ## What the reference run showed
+
+     Of its {rows} rows, the reference run has {counts}; the rest are about MCI
+    itself. Supported: {supported}. Contradicted: {contradicted}.
+
+    Most verdicts are open, for two reasons. With 175 people a lead must be near ten
+    points to show. And both methods are close to chance on these scans, where no
+    part of them can be seen to help. So the run gives no ground for choosing either
+    method over a linear model, and cannot say that they fail on the data they were
+    made for.
+    """,
+    rows=len(verdicts),
+    counts=tally(verdicts),
+    **{
+        kind: "; ".join(verdicts.index[verdicts == kind]) or "none"
+        for kind in ("supported", "contradicted")
+    },
 )
 
 # %% [markdown]
@@ -174,6 +221,20 @@ def exercise_2():
     return list(table.index[table.auc < table.sensitivity * table.specificity])
 
 
+@Exercise
+def exercise_3():
+    """One doubt withholds support, and one clear loss contradicts, however large
+    the other wins are."""
+    return [
+        "supported"
+        if min(lows) > 0
+        else "contradicted"
+        if min(highs) < 0
+        else "inconclusive"
+        for lows, highs in claims
+    ]
+
+
 # %% [markdown]
 # **1.** Ho-FCN_Tops reports a sensitivity of 0.8824 and a specificity of 0.8986 for 68 patients and
 # 69 controls. What accuracy follows? It reports 0.8905.
@@ -189,3 +250,18 @@ exercise_1.check(answer, within=0.0006)
 # %% tags=["exercise"]
 answer = [...]  # the methods' names
 exercise_2.check(answer)
+
+
+# %% [markdown]
+# **3. Build.** Write the rule for a claim of many wins, from each lead's lower and upper bound.
+# Give its verdicts on the two claims below.
+
+
+# %% tags=["exercise"]
+def verdict(lows, highs):
+    return ...
+
+
+claims = [([0.01, -0.02], [0.2, 0.1]), ([0.05, -0.2], [0.3, -0.01])]
+answer = [verdict(lows, highs) for lows, highs in claims]
+exercise_3.check(answer)

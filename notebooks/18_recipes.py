@@ -11,21 +11,27 @@
 #
 # **How do I call all this from my own code?**
 #
-# Six short recipes, run on the cohort named below. `help(fcnlab.evaluate)`, or the site's API page,
+# Short recipes, run on the cohort named below. `help(fcnlab.evaluate)`, or the site's API page,
 # describes every argument. *Assumes:* scikit-learn. *Time:* 10 minutes.
 
 # %% jupyter={"source_hidden": true}
 import tempfile
 
+import numpy as np
+import torch
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from torch_geometric.data import Batch, Data
+from torch_geometric.nn import SAGEConv, Sequential, global_mean_pool
 
 import fcnlab
 from fcnlab.classifiers.edge_svm import edge_svm
 from fcnlab.errors import InputError
 from fcnlab.evaluation import Evaluation, paired_differences
-from fcnlab.gnn import HFBrainGNNClassifier
+from fcnlab.gnn import HFBrainGNNClassifier, adjacency
 from fcnlab.networks import Correlation, Edges, SparseRepresentation
 from fcnlab.notebook import Exercise, start
 
@@ -89,6 +95,66 @@ network = HFBrainGNNClassifier(atlas=atlas, max_epochs=5, device=device)
 network.fit(matrices, people.labels)
 network.predict_proba(matrices).shape, network.explain(matrices).focus.shape
 
+
+# %% [markdown]
+# ## Your own PyTorch Geometric model
+#
+# Wrap it as a scikit-learn classifier: the constructor only stores its arguments, `fit` builds a
+# new network, and `decision_function` is above zero for a patient. It then gets the same folds as
+# every other method.
+
+
+# %%
+def as_graphs(matrices):
+    features = torch.tensor(matrices, dtype=torch.float32)
+    pairs = zip(features, adjacency(features, 0.05), strict=True)
+    batch = Batch.from_data_list([Data(x, a.nonzero().T) for x, a in pairs])
+    return batch.x, batch.edge_index, batch.batch
+
+
+class Sage(ClassifierMixin, BaseEstimator):
+    def __init__(self, width=16, epochs=20, seed=0):
+        self.width, self.epochs, self.seed = width, epochs, seed
+
+    def fit(self, matrices, y):
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        torch.manual_seed(self.seed)
+        layers = [
+            (SAGEConv(matrices.shape[1], self.width), "x, edges -> x"),
+            torch.nn.ReLU(),
+            (global_mean_pool, "x, person -> x"),
+            torch.nn.Linear(self.width, 2),
+        ]
+        self.network_ = Sequential("x, edges, person", layers)
+        optimiser = torch.optim.Adam(self.network_.parameters(), 0.01)
+        graphs, targets = as_graphs(matrices), torch.tensor(labels)
+        for _ in range(self.epochs):
+            optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(
+                self.network_(*graphs), targets
+            ).backward()
+            optimiser.step()
+        return self
+
+    def decision_function(self, matrices):
+        return self.network_(*as_graphs(matrices)).diff().detach().numpy().ravel()
+
+    def predict(self, matrices):
+        return self.classes_[(self.decision_function(matrices) > 0).astype(int)]
+
+
+methods = {"sage": make_pipeline(Correlation(), Sage()), "ridge": "ridge"}
+print(fcnlab.evaluate(people, methods, "1x5", n_jobs=1).table(("auc",)))
+
+# %% [markdown]
+# ## Adjust, or test on another study
+#
+# `adjust` takes columns of the participants table, or `length`, and `test` a second cohort.
+# [Confounds and harmonisation](16b_confounds.ipynb) and [What to use instead](16c_instead.ipynb) use both.
+
+# %%
+print(fcnlab.evaluate(people, ["ridge"], "1x5", adjust=["length"]).table(("auc",)))
+
 # %% [markdown]
 # ## Save a run and read it back
 
@@ -127,6 +193,15 @@ def exercise_2():
     return raised
 
 
+@Exercise
+def exercise_3():
+    """Any step that you add is cloned and fitted within each fold, with no more
+    work."""
+    steps = Correlation(), Edges(), FunctionTransformer(np.arctanh)
+    with_z = make_pipeline(*steps, LogisticRegression())
+    return run.evaluate({"z": with_z}, "1x5", people).score("z").estimate
+
+
 # %% [markdown]
 # **1.** Give `mine` the paper's classifier, `edge_svm()`, in place of logistic regression. What is
 # its AUC on `people` under `1x5`?
@@ -142,3 +217,11 @@ exercise_1.check(answer)
 # %% tags=["exercise"]
 answer = ...  # its name, as text
 exercise_2.check(answer)
+
+# %% [markdown]
+# **3. Build.** Write a transformer that turns correlations into Fisher's z, `np.arctanh`, and put
+# it between `Edges` and the logistic regression of `mine`. What is its AUC on `people` under `1x5`?
+
+# %% tags=["exercise"]
+answer = ...  # FunctionTransformer wraps a function
+exercise_3.check(answer)

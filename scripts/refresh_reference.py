@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import PredefinedSplit
 
-from fcnlab import load_cohort, plotting, studies
+from fcnlab import biomarkers, load_cohort, plotting, studies
 from fcnlab.evaluation import compute_metrics, format_interval, paired_differences
 from fcnlab.networks import correlations, to_edges, unit_signals
 from fcnlab.notebook import Run, claims, reference, reported
@@ -84,7 +84,7 @@ def scores(table):
 def verdicts():
     tests = (*claims.TOPS_CLAIMS, *claims.HF_CLAIMS)
     table = claims.claims_table(claim for test in tests for claim in test(full_run()))
-    write("claims", table.reset_index())
+    write("claims", table.drop(columns="evidence").reset_index())
 
 
 def scans():
@@ -96,6 +96,23 @@ def scans():
     spectra = [np.linalg.svd(unit_signals(scan), compute_uv=False) ** 2 for scan in series]
     rank = np.median([np.sum(each.cumsum() < 0.999 * each.sum()) + 1 for each in spectra])
     write("scans", {"negative": round(np.median(negative), 4), "rank": int(rank)})
+
+
+def clinical():
+    """HF-BrainGNN's focus against the clinical score, and the paper's twelve connections."""
+    run = full_run()
+    focus = biomarkers.focus_by_person(run.evaluate(["hf-braingnn"]), "hf-braingnn", run.cohort)
+    table = biomarkers.clinical_correlations(focus, run.cohort)
+    named = biomarkers.reported_edges(run.cohort)
+    counts = {"lower": int(np.sum(named.d < 0)), "passing": int(np.sum(named.q_named < 0.05))}
+    write("clinical", {who: format_interval(row) for who, row in table.iterrows()} | counts)
+
+
+def adjusted():
+    """The simple methods on NYU, with age, sex and motion removed."""
+    columns = ["age", "sex", "mean_fd"]
+    result = full_run().evaluate(["ridge", "tangent"], adjust=columns)
+    write("adjusted", result.metrics.drop(columns=["p", "why"]))
 
 
 def luck():
@@ -196,7 +213,9 @@ def fill_table(page, rows):
     page.write_text(re.sub(between, lambda _: table, page.read_text()))
 
 
-PARTS = {"scans": scans, "luck": luck, "claims": verdicts, "unseen": unseen, "summary": summary}
+PARTS = {
+    part.__name__: part for part in (scans, luck, verdicts, clinical, adjusted, unseen, summary)
+}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or [*TABLES, *PARTS]:

@@ -20,3 +20,14 @@ def test_edge_figures_cope_with_none_and_with_hundreds(count):
         )
     assert plotting.brain_3d(edges, atlas).startswith("<iframe")
     plt.close(circle)
+
+
+def test_a_matrix_is_ordered_and_labelled_by_network():
+    atlas = load_atlas("aal116")
+    visual = atlas.networks == "Visual"
+    figure = plotting.matrices({"": np.outer(visual, visual) * 1.0}, "", atlas=atlas)
+    axis = figure.axes[0]
+    [middle] = [t.get_position()[1] for t in axis.get_yticklabels() if t.get_text() == "Visual"]
+    rows = np.flatnonzero(axis.images[0].get_array().any(axis=1))
+    assert np.ptp(rows) + 1 == visual.sum() and rows.mean() == middle
+    plt.close(figure)

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
+from fcnlab import evaluate, load_atlas
 from fcnlab.classifiers.edge_svm import t_test
-from fcnlab.notebook import Exercise, display, exercises, glue
+from fcnlab.notebook import Exercise, display, exercises, glue, reference, show_beside_reference
+from fcnlab.notebook.anatomy import parcellation
 from fcnlab.notebook.borderline import borderline_votes
 
 
@@ -59,3 +61,19 @@ def test_staying_edges_vote_for_and_entering_edges_against_on_noise():
     ]
     assert (votes.staying + votes.entering).tolist() == selected
     assert votes.entering_vote.mean() < 0 < votes.staying_vote.mean()
+
+
+def test_without_aals_image_each_region_is_drawn_around_its_centre(monkeypatch):
+    monkeypatch.setattr("nilearn.datasets.get_data_dirs", list)
+    drawn = parcellation()
+    assert not drawn.is_real
+    assert np.mean(drawn.nearest(load_atlas("aal116").coordinates) == np.arange(116)) > 0.95
+
+
+@pytest.mark.parametrize(("change", "notes"), [(0.05, 0), (0.2, 1)])
+def test_a_score_far_from_the_reference_runs_is_pointed_out(change, notes, shown, toy_cohort):
+    result = evaluate(toy_cohort(), ["ridge"], "1x2")
+    auc = reference("beyond.csv").query("method == 'ridge' and metric == 'auc'").estimate.item()
+    result.metrics["estimate"] = auc + change
+    show_beside_reference(result, "beyond")
+    assert sum("higher for ridge" in output for output in shown) == notes

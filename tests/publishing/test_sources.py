@@ -47,7 +47,15 @@ def test_a_chapter_opens_and_closes_as_the_others_do(chapter):
     assert re.search(
         r"\?\*\*.*\*Assumes:\*.*\*Time:\*.*## Take-aways.*## Exercises", text, re.DOTALL
     )
-    assert 2 <= text.count('tags=["exercise"]') == text.count("@Exercise") <= 3
+    assert 2 <= text.count('tags=["exercise"]') == text.count("@Exercise") <= 4
+    assert text.count(". Build.**") == 1
+
+
+@pytest.mark.parametrize("part", ["foundations", "tops", "graphs", "beyond"])
+def test_a_part_opens_with_its_goals_and_each_question_has_one_right_answer(part):
+    assert "By the end you can" in (BOOK / f"{part}.md").read_text()
+    questions = re.split(r"\*\*\d\.\*\*", (BOOK / f"{part}_quiz.md").read_text())[1:]
+    assert {(each.count("✓"), each.count("✗")) for each in questions} == {(1, 2)}
 
 
 @pytest.mark.parametrize(

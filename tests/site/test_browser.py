@@ -136,6 +136,13 @@ def test_a_tap_enlarges_a_figure_and_a_solution_starts_closed(page):
     expect(page.locator(".exercise pre").first).to_contain_text("answer = ")
 
 
+def test_a_quiz_explains_the_choice_that_is_opened(page):
+    visit(page, "book/foundations_quiz.html")
+    expect(page.locator(".choice p:visible")).to_have_count(0)
+    page.get_by_text("It is 20 points better than chance.").click()
+    expect(page.locator(".choice p:visible")).to_contain_text("✗ No. A coin is the wrong rival")
+
+
 def test_the_index_lands_on_each_equation_table_and_figure(page):
     visit(page, "book/paper_index.html")
     items = page.locator("td:first-child a").evaluate_all("a => a.map(e => [e.innerText, e.href])")

@@ -87,7 +87,7 @@ def assert_reads_well(page):
     expect(notebook.locator(".jp-RenderedMarkdown mjx-container").first).to_be_visible()
     assert notebook.locator("mjx-merror").count() == 0
     expect(notebook.locator(".cm-content:visible", has_text="slider(")).to_have_count(0)
-    expect(notebook.get_by_text("Show a solution")).to_have_count(2)
+    expect(notebook.get_by_text("Show a solution")).to_have_count(3)
     assert "np.abs(G[off_diagonal]).max()" not in notebook.inner_text()
 
 
@@ -98,6 +98,11 @@ def changes(clone):
 
 def test_a_paired_chapter(lab, clone):
     page = lab()
+    page.get_by_role("link", name="Quiz").first.click()
+    expect(page.get_by_text("A coin is the wrong rival")).to_be_hidden()
+    page.get_by_text("It is 20 points better than chance.").click()
+    expect(page.get_by_text("A coin is the wrong rival")).to_be_visible()
+    page.get_by_role("tab", name="README.md").click()
     page.get_by_role("link", name="Sparse representation").click()
     run_all(page)
     assert_reads_well(page)

@@ -60,7 +60,9 @@ def test_a_private_site_holds_no_id_path_or_personal_value(tmp_path, toy_cohort)
     def chapter(name):
         return (repository / f"site/book/chapters/{name}.html").read_text()
 
-    assert "Each dot is the mean of at least five people" in chapter("14_biomarkers")
+    assert "Each dot is the mean of at least five people" in chapter("14b_connections")
     assert "no cross-site comparison" in chapter("16_combining")
+    for name in ("00_brain", "02_time_series", "04_sparse_representation", "06_embedding"):
+        assert "a simulated person" in chapter(name)
     for name in ("03_correlation", "04_sparse_representation", "06_embedding", "09_far_conv"):
         assert "the mean of 20 people" in chapter(name)

@@ -3,7 +3,13 @@
 from fcnlab.notebook.chapter import Run, start
 from fcnlab.notebook.display import download, glue, note, show, show_html, show_table, slider
 from fcnlab.notebook.exercises import Exercise
-from fcnlab.notebook.score_tables import reference, show_beside_reference, show_claims, show_scores
+from fcnlab.notebook.score_tables import (
+    reference,
+    show_beside_reference,
+    show_claims,
+    show_scores,
+    stored,
+)
 
 __all__ = [
     "Exercise",
@@ -20,4 +26,5 @@ __all__ = [
     "show_table",
     "slider",
     "start",
+    "stored",
 ]

@@ -13,7 +13,7 @@ import pandas as pd
 import torch
 
 from fcnlab import studies
-from fcnlab.data import Atlas, Cohort, load_cohort
+from fcnlab.data import Atlas, Cohort, load_cohort, simulate_cohort
 from fcnlab.device import resolve_device
 from fcnlab.evaluation import Evaluation, evaluate, sample_people
 from fcnlab.evaluation.cluster import connect
@@ -61,6 +61,16 @@ class Run:
         return (
             self.sample(PRIVATE_EXAMPLES).series if self.cohort.private else self.cohort.series[:1]
         )
+
+    @cached_property
+    def public(self) -> Cohort:
+        """People whose signals may be drawn one by one: these, or else simulated ones."""
+        return simulate_cohort(20, 20) if self.cohort.private else self.sample(40)
+
+    @property
+    def public_name(self) -> str:
+        """Who one of ``public`` is, for a caption."""
+        return "a simulated person" if self.public.truth else "a real person of ABIDE"
 
     @property
     def example_name(self) -> str:

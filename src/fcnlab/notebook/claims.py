@@ -179,9 +179,11 @@ def clinical_claims(run: Run) -> Iterator[Claim]:
         bar = f"< 0 in all {len(edges)}"
         weaker = Verdict(verdict, "controls", "Cohen's d", bar, format_interval(least))
     yield Claim(
-        "Focus rises as MMSE falls", "14_biomarkers#Focus-and-the-clinical-score", with_mmse
+        "Focus rises as MMSE falls", "14b_connections#Focus-and-the-clinical-score", with_mmse
     )
-    yield Claim("Twelve named connections are weaker", "14_biomarkers#Connections", weaker)
+    yield Claim(
+        "Twelve named connections are weaker", "14b_connections#The-twelve-connections", weaker
+    )
 
 
 TOPS_CLAIMS = network_claims, setting_claims, edge_claims, luck_claims

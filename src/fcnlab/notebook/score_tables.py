@@ -11,6 +11,16 @@ from fcnlab.evaluation.results import HEADINGS
 from fcnlab.notebook.display import as_text, glue, note, show_table
 from fcnlab.publishing.sources import source_root
 
+#: A score further than this from the reference run's is pointed out.
+NOTABLE = 0.08
+WHY_IT_DIFFERS = {
+    "simulated": "The simulator plants one clean effect in twelve strong edges of every patient, "
+    "which is easier to find than autism, and suits some methods more than others.",
+    "abide-nyu": "Other folds of the same people can move a score that far.",
+    "abide": "It has more people to learn from, or other folds.",
+}
+QUICK_DIFFERS = "The quick profile also tries fewer settings, and repeats nothing."
+
 
 def reference(name: str) -> Any:
     """A table or a record of the stored reference run, by its file's name."""
@@ -20,17 +30,29 @@ def reference(name: str) -> Any:
     return pd.read_csv(path).replace("^'", "", regex=True)
 
 
+def stored(table: str, method: str, metric: str = "auc") -> str:
+    """One score of the reference run, with its interval."""
+    scores = reference(f"{table}.csv").set_index(["method", "metric"])
+    return format_interval(scores.loc[method, metric])
+
+
 def show_claims(claims: pd.DataFrame, linked: bool = False) -> None:
     """A table of ``claims_table``, with the reference run's verdict beside this run's."""
-    stored = reference("claims.csv").set_index("claim")
+    earlier = reference("claims.csv").set_index("claim")
     lines = ["| Claim | Test | This run | Reference run |", "| --- " * 4 + "|"]
     for text, row in claims.iterrows():
         chapter, _, heading = row["evidence"].partition("#")
         name = f"[{text}]({chapter}.ipynb#{heading})" if linked else text
-        old = stored.loc[text]
+        old = earlier.loc[text]
         test = "–" if row["metric"] == "–" else as_text(f"{row['metric']}: {row['bar']}")
         lines.append(f"| {name} | {test} | {_judged(row)} | {_judged(old)} |")
     glue("\n".join(lines))
+    if count := (claims["verdict"] != earlier["verdict"][claims.index]).sum():
+        note(
+            f"This run's verdict differs from the reference run's in {count} of {len(claims)} "
+            "rows. A verdict is about one cohort, and a stronger effect or more repeats can "
+            "settle what was inconclusive."
+        )
 
 
 def _judged(row: pd.Series) -> str:
@@ -87,6 +109,27 @@ def show_beside_reference(
     }
     rows = pd.DataFrame(columns).reindex(list(labels)).rename(index=labels).rename_axis(None)
     show_table(rows, " ".join(caption))
+    if result is not None:
+        _say_where_they_differ(result, reference(f"{table}.csv"), shown[-1])
+
+
+def _say_where_they_differ(result: Evaluation, earlier: pd.DataFrame, metric: str) -> None:
+    both = result.metrics.merge(earlier, on=["method", "metric"], suffixes=("", "_stored"))
+    both = both[both["metric"] == metric]
+    change = both["estimate"] - both["estimate_stored"]
+    sides = {"higher": both["method"][change > NOTABLE], "lower": both["method"][change < -NOTABLE]}
+    parts = [
+        f"{side} for {', '.join(names) if len(names) < 7 else f'{len(names)} of {len(both)} rows'}"
+        for side, names in sides.items()
+        if len(names)
+    ]
+    if parts:
+        reasons = [WHY_IT_DIFFERS.get(result.run["cohort"], "These are other people.")]
+        reasons += [QUICK_DIFFERS] * bool(both["marks"].str.contains("quick").any())
+        note(
+            f"This run's {HEADINGS[metric]} is more than {NOTABLE} from the reference run's: "
+            f"{'; '.join(parts)}. {' '.join(reasons)}"
+        )
 
 
 def _columns(

@@ -15,7 +15,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from fcnlab.data import Atlas
-from fcnlab.plotting.style import COLOURS, DIVERGING, WIDTH, panels
+from fcnlab.plotting.style import COLOURS, DIVERGING, NETWORK_COLOURS, WIDTH, panels
 
 
 def brain_edges(edges: pd.DataFrame, atlas: Atlas) -> Figure:
@@ -107,6 +107,6 @@ def _matrix(edges: pd.DataFrame, atlas: Atlas) -> np.ndarray:
 def _network_colours(atlas: Atlas) -> tuple[np.ndarray, tuple[list[Line2D], list[str]]]:
     """Each region's colour, and a legend's handles and labels."""
     names, network = np.unique(atlas.networks, return_inverse=True)
-    palette = np.resize(np.array(COLOURS), (len(names), 3))
+    palette = np.resize(np.array(NETWORK_COLOURS), (len(names), 3))
     handles = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in palette]
     return palette[network], (handles[:20], names.tolist()[:20])

@@ -1,11 +1,20 @@
-"""Boxes and arrows."""
+"""The steps of a method, joined by arrows."""
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
 from fcnlab.plotting.style import COLOURS, panels
+
+
+def stages(titles: Sequence[str], columns: int, height: float) -> tuple[Figure, np.ndarray]:
+    """A numbered panel for each stage of a method, in reading order."""
+    figure, axes = panels(columns, -(-len(titles) // columns), height)
+    for number, (axis, title) in enumerate(zip(axes.flat, titles, strict=True), 1):
+        axis.set_title(f"{number}. {title}" + "  →" * (number < len(titles)), size=9)
+    return figure, axes.ravel()
 
 
 def flow(lanes: Mapping[str, Sequence[tuple[str, str]]]) -> Figure:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 #: Told apart under the common forms of colour blindness.
 COLOURS = sns.color_palette("colorblind")
+NETWORK_COLOURS = [COLOURS[index] for index in (0, 1, 2, 3, 4, 9, 8, 7, 5, 6)]
 DIVERGING = "RdBu_r"
 WIDTH = 7.5
 

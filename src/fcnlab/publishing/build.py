@@ -95,7 +95,8 @@ def build_book(
 
 
 def _starting_order(name: str) -> tuple[int, str]:
-    return (*LONG_CHAPTERS, name[3:]).index(name[3:]), name
+    title = name.partition("_")[2]
+    return (*LONG_CHAPTERS, title).index(title), name
 
 
 def _timed(name: str, *arguments: Any) -> tuple[str, Executed, float]:
