@@ -12,9 +12,8 @@ os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS
 import joblib
 
 from benchmarks import commands, coverage, findings, graphs, networks, scaling
+from benchmarks.pages import fill
 from fcnlab.cache import versions
-
-DOCS = Path(__file__).parents[1] / "docs"
 
 
 def machine():
@@ -22,11 +21,6 @@ def machine():
     packages = ", ".join(f"{name} {version}" for name, version in versions().items())
     model = processor[1] if processor else "Unknown processor"
     yield f"{model}, {joblib.cpu_count()} cores. {packages}."
-
-
-def shown(line):
-    print(line, flush=True)
-    return line
 
 
 SECTIONS = {
@@ -51,8 +45,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         os.environ["FCNLAB_CACHE"] = cache
         for name in sys.argv[1:] or SECTIONS:
-            table = "\n".join(map(shown, SECTIONS[name]()))
-            marker = f"<!-- {name} -->\n"
-            [page] = (page for page in DOCS.glob("*.md") if marker in page.read_text())
-            before, _, rest = page.read_text().partition(marker)
-            page.write_text(f"{before}{marker}{table}\n{rest[rest.index('<!-- end -->') :]}")
+            fill(name, SECTIONS[name]())

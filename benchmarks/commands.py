@@ -72,7 +72,7 @@ def rows():
     with tempfile.TemporaryDirectory() as folder:
         clear_cache()
         book = f"book --out {folder}"
-        yield row("`fcnlab book`", run(book).seconds, 480)
+        yield row("`fcnlab book`", run(book).seconds, 180)
         for name, kind, addition in (
             ("fooling", "prose", "# %% [markdown]\n# An edit."),
             ("baselines", "code", "# %%\nedited = True"),
@@ -87,7 +87,7 @@ def full_book_rows():
     with tempfile.TemporaryDirectory() as folder:
         book = run(f"book --cohort abide-nyu --profile full --out {folder}")
     yield "| Whole book | Measured | Target |\n| --- | --- | --- |"
-    yield row("Time", book.seconds, 7200)
+    yield row("Time", book.seconds, 2100)
     yield row("Peak memory of all processes", book.gigabytes, 8, "{:.2g} GB".format)
     chapters = re.findall(r"\] \d+_(\w+): (\d+) s", book.output)
     long = sorted(((int(seconds), name) for name, seconds in chapters), reverse=True)[:6]

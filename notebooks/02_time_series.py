@@ -176,10 +176,11 @@ spectrum = np.linalg.svd(scores, compute_uv=False) ** 2
 glue(
     """
     Filtering has a price: a signal in a narrow band is a sum of a few slow waves,
-    so $X$ has a low [rank](../book/glossary.md#rank): a few patterns, its *singular vectors*, mix to make all its columns. This scan has {rows} time points and {columns} regions,
-    but {directions} singular vectors hold 99.9% of its variance. With fewer
-    independent observations than regions, any method that regresses a region on all
-    the others needs a penalty.
+    so $X$ has a low [rank](../book/glossary.md#rank): a few patterns, its *singular
+    vectors*, mix to make all its columns. This scan has {rows} time points and
+    {columns} regions, but {directions} singular vectors hold 99.9% of its variance.
+    With fewer independent observations than regions, any method that regresses a
+    region on all the others needs a penalty.
     """,
     rows=len(scan),
     columns=scan.shape[1],

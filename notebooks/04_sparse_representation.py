@@ -107,8 +107,8 @@ print(library)
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
     """
-    The indirect link between A and C, a correlation of {correlation}, now has weight
-    {weight}.
+    The indirect link between A and C, a correlation of {correlation}, now has
+    weight {weight}.
     """,
     correlation=G[0, 2],
     weight=library[0, 2],

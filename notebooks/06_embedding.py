@@ -327,14 +327,16 @@ glue(
     The best of the six is {best}, at {best_score}. Ho-FCN_Tops reaches {tops},
     where chance is {chance}, and plain thinned correlation reaches {pc}.
 
-    Why does the crudest method do so well? In this simulator the direct links are strong, so
-    they are also the largest correlations, and an indirect path, being a product, ranks below them.
-    SR has to weigh over a hundred regions from one short, filtered scan. It pays for that with noise,
-    and sets many true edges to exactly zero, which puts them last. Its advantage in the chain of three
-    needed thousands of time points, or, as exercise 3 shows, many people at once.
+    Why does the crudest method do so well? In this simulator the direct links are
+    strong, so they are also the largest correlations, and an indirect path, being a
+    product, ranks below them. SR has to weigh over a hundred regions from one
+    short, filtered scan. It pays for that with noise, and sets many true edges to
+    exactly zero, which puts them last. Its advantage in the chain of three needed
+    thousands of time points, or, as exercise 3 shows, many people at once.
 
-    A high-order edge means something else again, so a lower score here need not mean a worse
-    classifier. What it measures is how far an edge can be read as a wire.
+    A high-order edge means something else again, so a lower score here need not
+    mean a worse classifier. What it measures is how far an edge can be read as a
+    wire.
     """,
     best=means.idxmax(),
     best_score=means.max(),

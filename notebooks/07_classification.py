@@ -307,7 +307,7 @@ glue(
     """
     ## What the reference run showed
 
-     On real scans from ABIDE, Ho-FCN_Tops leads its five baselines under its own
+    On real scans from ABIDE, Ho-FCN_Tops leads its five baselines under its own
     protocol, with an accuracy of {loo}. With every step inside five folds it has
     {folds}, where a coin has 0.5, and plain thinned correlation has {pc}. Reading λ
     as a ratio does not rescue it: {ratio}. The shared topology alone has {alone}.

@@ -252,29 +252,27 @@ glue(
 
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
-luck, verdicts = reference("luck.json"), reference("claims.csv").set_index("claim")
+luck = reference("luck.json")
+measured = reference("claims.csv").set_index("claim").measured
 glue(
     """
     ## What the reference run showed
 
-     On ABIDE the grid's cells average {mean_cell} and the best reaches {best_cell}.
-    A map with one bright spot in a flat field is the look of luck, since a real
-    effect would change smoothly with λ. Of the paper's three lessons about the
-    settings, {supported} held up under k-fold cross-validation. The count of edges
-    that pass was {edges}.
+    On ABIDE the grid's cells average {mean_cell} and the best reaches {best_cell}.
+    That sounds like a large gain, but shuffled labels also have a high best cell:
+    {searched}. Of the paper's three lessons about the settings, the one that holds
+    under k-fold cross-validation is that the largest λ₁ beats the smallest. The
+    edges that pass are no more than chance gives: {edges}.
 
-    So take no advice on λ or $m$ from these figures, and read the ten edges as a
-    list to be tested in other people. [The next chapter](08b_leave_one_out.ipynb)
-    finds where the bright spot comes from.
+    So a few bright cells in a grid need a test before they are read as advice, and
+    this run's ten edges are only the top of a list.
+    [The next chapter](08b_leave_one_out.ipynb) finds where the bright cells come
+    from.
     """,
     mean_cell=luck["mean cell"],
     best_cell=luck["best cell"],
-    supported=(
-        verdicts.verdict[verdicts.index.str.contains("peaks|is better")]
-        == "supported"
-    ).sum()
-    or "none",
-    edges=verdicts.measured[verdicts.index.str.startswith("More edges")].item(),
+    searched=measured["The best cell of its grid beats chance"],
+    edges=measured["More edges reach p < 0.0005 than chance gives"],
 )
 
 

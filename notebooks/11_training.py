@@ -292,7 +292,7 @@ glue(
     """
     ## What the reference run showed
 
-     On ABIDE, HF-BrainGNN as published has an AUC of {hf}, and the linear model
+    On ABIDE, HF-BrainGNN as published has an AUC of {hf}, and the linear model
     {ridge}. The first interval includes chance; the second does not. So the
     correlations hold something that this network did not find. It has tens of
     thousands of weights and about 110 people to learn them from, and most of its

@@ -232,7 +232,7 @@ glue(
     """
     ## What the reference run showed
 
-     On ABIDE the published model, without its search, has an AUC of {published}. No
+    On ABIDE the published model, without its search, has an AUC of {published}. No
     part can be seen to help a model that is at chance, and none is. No single
     repair lifts it clear of chance either; all four together reach {repaired}. That
     is what one expects if several things block learning at once.

@@ -258,7 +258,9 @@ auc = result.metrics.query("metric == 'auc'").set_index("method").estimate
 auc = auc.drop(result.cut_off)
 glue(
     """
-    HF-BrainGNN's [AUC](../book/glossary.md#AUC) is {hf}, which puts it in place {rank} of {ranked}. The order is that of the estimates, most of whose intervals overlap. The highest is that of {leader}, {leading}.
+    HF-BrainGNN's [AUC](../book/glossary.md#AUC) is {hf}, which puts it in place
+    {rank} of {ranked}. The order is that of the estimates, most of whose intervals
+    overlap. The highest is that of {leader}, {leading}.
     """,
     hf=format_interval(result.score("hf-braingnn")),
     rank=auc.rank(ascending=False, method="min")
@@ -406,7 +408,8 @@ for _ in range(100):
 glue(
     """
     Of 100 such studies under 5 × 5 folds, the t-test finds a difference at
-    $p < 0.05$ in {plain}, and our interval in {ours}. A sound test would in about five.
+    $p < 0.05$ in {plain}, and our interval in {ours}. A sound test would in about
+    five.
     """,
     plain=t_test_alarms,
     ours=interval_alarms,
@@ -418,7 +421,7 @@ glue(
     """
     ## What the reference run showed
 
-     On ABIDE the order is nearly the reverse of the paper's. The models that see a
+    On ABIDE the order is nearly the reverse of the paper's. The models that see a
     list have AUCs from {forest} for the forest to {ridge} for ridge. HF-BrainGNN
     has {hf}, and the plain GCN {gcn}. The one graph network that keeps up,
     `population-gcn` at {population}, also reads each person as a list of edges.

@@ -254,18 +254,17 @@ glue(
     """
     ## What the reference run showed
 
-     On ABIDE, two folds' top five regions had {recur}, against networks that were
-    trained on shuffled labels. The verdict on the claim that they recur is:
-    {verdict}. Folds agree largely because they start from the same weights and see
-    the same anatomy, which is just as true when the labels mean nothing.
+    On ABIDE, the number of top-five regions that two folds share is no higher than
+    for networks that were trained on shuffled labels: {recur}. What agreement there
+    is comes from the same first weights and the same anatomy, which are there
+    whatever the labels mean.
 
     This model was at chance there, so its favourite regions say nothing about
     autism. In general, ask first whether a model predicts, then whether its list
     differs from that of a model of shuffled labels, and only then what the regions
     do.
     """,
-    recur=f"an overlap of {row.measured}",
-    verdict=row.verdict,
+    recur=row.measured,
 )
 
 

@@ -222,7 +222,7 @@ glue(
     """
     ## What the reference run showed
 
-     On ABIDE, focus correlates with the clinical score at {everyone} over everyone,
+    On ABIDE, focus correlates with the clinical score at {everyone} over everyone,
     at {controls} among controls and at {patients} among patients. All three
     intervals include zero, as one would expect of a network that is at chance. Of
     the paper's twelve connections, {lower} are weaker in patients, about what a

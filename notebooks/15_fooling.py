@@ -236,10 +236,11 @@ glue(
     "{worst}", at {most}, and the least is "{mildest}", at {least}. A leak that adds
     little here is still a leak, and its size is unknown until it is measured.
 
-    The size follows from how many choices the test labels get to make. Selecting edges is thousands
-    of choices, and a topology for each class writes the label into every edge. A grid or an epoch is
-    one choice among a dozen or so, and $D$ only reorders regions for a network that must still learn
-    from its training people. None of this depends on the disease, since the labels here are noise.
+    The size follows from how many choices the test labels get to make. Selecting
+    edges is thousands of choices, and a topology for each class writes the label
+    into every edge. A grid or an epoch is one choice among a dozen or so, and $D$
+    only reorders regions for a network that must still learn from its training
+    people. None of this depends on the disease, since the labels here are noise.
     """,
     honest=outcomes.honest.mean(),
     worst=leaky.idxmax(),

@@ -98,7 +98,8 @@ differences = paired_differences(result.predictions).set_index(["method", "other
 glue(
     """
     The combination's AUC differs from that of Ho-FCN_Tops by {over_tops}, and from
-    that of the repaired HF-BrainGNN by {over_hf}. The model that sees no scan reaches {confounds}. If that is above 0.5, part of any imaging score may be the
+    that of the repaired HF-BrainGNN by {over_hf}. The model that sees no scan
+    reaches {confounds}. If that is above 0.5, part of any imaging score may be the
     same confounds, seen through the scanner.
     """,
     over_tops=format_interval(
@@ -237,7 +238,7 @@ glue(
     """
     ## What the reference run showed
 
-     On NYU, joining the two papers gives an AUC of {combined}, where the repaired
+    On NYU, joining the two papers gives an AUC of {combined}, where the repaired
     HF-BrainGNN alone has {repaired}. A better graph could hardly help a network
     that does as well with none. The simple methods are ahead, with {ridge} for
     ridge and {tangent} for the tangent embedding. Yet age, sex and head motion

@@ -232,7 +232,7 @@ glue(
     """
     ## What the reference run showed
 
-     On NYU, age, sex and head motion alone reach an AUC of {confounds}. Removing
+    On NYU, age, sex and head motion alone reach an AUC of {confounds}. Removing
     them takes ridge from {ridge} to {ridge_after}, and the tangent embedding from
     {tangent} to {tangent_after}. Both fall a little and stay above chance. So the
     scans hold something about autism beyond the straight-line effects of those

@@ -266,7 +266,7 @@ glue(
     """
     ## What the reference run showed
 
-     On NYU the tangent embedding has the highest AUC of any method, {nyu}, though
+    On NYU the tangent embedding has the highest AUC of any method, {nyu}, though
     it is not shown to beat ridge at {ridge}. Trained on the rest of ABIDE and
     scored once on seven further sites, it has {later} and ridge {ridge_later}. So a
     linear model on a sound description of the network does carry over to new

@@ -8,14 +8,21 @@ if TYPE_CHECKING:
     import torch
 
 
+def has_gpu() -> bool:
+    """Whether PyTorch finds one."""
+    import torch
+
+    return torch.cuda.is_available()
+
+
 def resolve_device(device: str) -> "torch.device":
     """``"auto"`` is CUDA where there is one, else the CPU."""
     import torch
 
     if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"The device must be auto, cpu or cuda, got {device!r}.")
-    if device == "cuda" and not torch.cuda.is_available():
+    if device == "cuda" and not has_gpu():
         raise InputError(
             "The device cuda was requested, but PyTorch finds no GPU. Use cpu or auto."
         )
-    return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if device != "cpu" and has_gpu() else "cpu")

@@ -146,6 +146,10 @@ class MethodPlan(Plan):
         self.direct = not (self.fitted or method.adjust)
         self.together, self.transductive = self.direct and self.inner.together, shared > alone
 
+    @property
+    def fitted_per_fold(self) -> Any:
+        return [*self.fitted, self.inner.estimator]
+
     def prepare(self, data: Any) -> Any:
         data = check_scans(data, "series", self.estimator.n_regions)
         data = take(data, np.arange(len(data))) if self.shared else data

@@ -29,7 +29,7 @@ from fcnlab.classifiers.edge_svm import BestSettingSVM, TTestSelector
 from fcnlab.errors import InputError
 from fcnlab.evaluation import make_splits
 from fcnlab.gnn import HFBrainGNNClassifier
-from fcnlab.gnn.hf_classifier import StackPlan
+from fcnlab.gnn.estimator import StackPlan
 from fcnlab.method import Method
 from fcnlab.methods import METHODS
 from fcnlab.networks import Correlation, Edges, GroupSparseRepresentation, SparseRepresentation

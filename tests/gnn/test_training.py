@@ -7,6 +7,7 @@ from sklearn.pipeline import make_pipeline
 from torch_geometric.data import Batch
 
 from benchmarks.pyg_peers import as_graphs
+from fcnlab import make_method
 from fcnlab.errors import InputError
 from fcnlab.gnn import REPAIRS, HFBrainGNNClassifier, adjacency, estimator
 from fcnlab.networks import Correlation, correlations
@@ -76,6 +77,20 @@ def test_a_stack_equals_its_members_trained_alone(repairs, problem, monkeypatch)
         np.testing.assert_allclose(stacked.history_, single.history_, atol=1e-4)
         np.testing.assert_allclose(
             stacked.predict_proba(matrices), single.predict_proba(matrices), atol=1e-4
+        )
+
+
+@pytest.mark.parametrize("name", ["gcn", "gat", "braingnn", "mvs-gcn"])
+def test_a_stack_of_baselines_equals_its_members_trained_alone(name, problem, monkeypatch):
+    _, matrices, labels = problem
+    model = make_method(name, profile="full", max_epochs=3).classifier
+    folds = [np.arange(start, start + 40) for start in (0, 4, 10)]
+    alone = [clone(model).fit(matrices[fold], labels[fold]) for fold in folds]
+    monkeypatch.setattr(estimator, "stack_size", lambda *_: 99)
+    for stacked, single in zip(model.fit_folds(matrices, labels, folds), alone, strict=True):
+        assert stacked.best_params_ == single.best_params_
+        np.testing.assert_allclose(
+            stacked.predict_proba(matrices), single.predict_proba(matrices), atol=1e-3
         )
 
 

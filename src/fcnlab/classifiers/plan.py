@@ -54,6 +54,11 @@ class Plan:
     #: Whether :meth:`prepare` lets one person's scan shape another's features.
     transductive = False
 
+    @property
+    def fitted_per_fold(self) -> Any:
+        """The estimators that :meth:`run` fits."""
+        return self.estimator
+
     def prepare(self, data: Any) -> Any:
         """The work that all folds share. It sees no label, and gives an item per person."""
         return data

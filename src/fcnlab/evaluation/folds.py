@@ -14,7 +14,7 @@ from fcnlab.data import Cohort
 from fcnlab.errors import InputError
 from fcnlab.evaluation.cluster import clients
 from fcnlab.evaluation.executor import execute
-from fcnlab.evaluation.record import cache_key, settle_device
+from fcnlab.evaluation.record import cache_key, settle_device, uses_gpu
 from fcnlab.evaluation.splits import Split, leaves_one_out, leaves_sites_out, split_people
 from fcnlab.memory import copies_that_fit
 from fcnlab.notices import Notice
@@ -44,7 +44,10 @@ class CrossValidation:
         self.key = cache_key(self.estimator, cohort.digest, self.plan.leave_one_out)
         self.people = cohort.visible
         self.prepare = cache(partial(self.plan.prepare, cohort.series))
-        self.workers = 1 if self.device == "cuda" else joblib.effective_n_jobs(n_jobs)
+        # One process has the GPU, and shares its CPU work out over threads.
+        cores, on_gpu = joblib.effective_n_jobs(n_jobs), uses_gpu(self.plan.fitted_per_fold)
+        self.workers: int = 1 if on_gpu else cores
+        self.threads: int = cores if on_gpu else 1
         if not clients:
             regions = len(cohort.atlas)
             each = sum(size(regions) for size in declared(estimator, "bytes_per_person"))
@@ -54,7 +57,9 @@ class CrossValidation:
         """The predictions, what each fold's model learned, and the warnings."""
         labels, task = self.cohort.labels, partial(_run, self.plan, self.people)
         jobs = _batches(self.plan, self.splits, labels, explain=True)
-        batches, notices = execute(self.name, task, jobs, self.prepare, self.key, self.workers)
+        batches, notices = execute(
+            self.name, task, jobs, self.prepare, self.key, self.workers, self.threads
+        )
         results = [result for batch in batches for result in batch]
         table = _predictions(self.plan, self.people, labels, self.splits, results)
         if not (np.isfinite(table["score"]).all() and table["predicted"].isin([0, 1]).all()):
@@ -68,7 +73,7 @@ class CrossValidation:
         task = partial(_run_anew, self.plan, self.people, cv, seed)
         key = self.key and joblib.hash((self.key, cv, seed))
         name = f"{self.name}, shuffled"
-        return execute(name, task, labellings, self.prepare, key, self.workers)[0]
+        return execute(name, task, labellings, self.prepare, key, self.workers, self.threads)[0]
 
 
 def _batches(

@@ -18,15 +18,18 @@ VERSIONED = ("fcnlab", "sklearn", "builtins", "numpy", "scipy")
 
 def settle_device(estimator: Any) -> tuple[Any, str]:
     """A clone in which ``auto`` is the device that it stands for, and where it will work."""
-    settled, used = clone(estimator), "cpu"
+    settled = clone(estimator)
     for part in parts(settled):
         is_ours = any(kind.__module__.startswith("fcnlab.") for kind in type(part).__mro__)
         if is_ours and hasattr(part, "device"):
             device = resolve_device(part.device).type
             part.device = "cpu" if getattr(part, "cpu_only", False) else device
-        if str(getattr(part, "device", "")).startswith("cuda"):
-            used = "cuda"
-    return settled, used
+    return settled, "cuda" if uses_gpu(settled) else "cpu"
+
+
+def uses_gpu(estimator: Any) -> bool:
+    """Whether any part of a settled estimator, or of a list of them, works on CUDA."""
+    return any(str(getattr(part, "device", "")).startswith("cuda") for part in parts(estimator))
 
 
 def cache_key(estimator: Any, *context: Any) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -11,11 +11,13 @@ import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from fcnlab.classifiers.base import BinaryClassifier, encode_labels, validation_split
+from fcnlab.classifiers.plan import Fold, FoldResult, Plan, known_labels, take
 from fcnlab.device import resolve_device
 from fcnlab.errors import InputError
 from fcnlab.gnn.graphs import as_tensor
@@ -25,6 +27,20 @@ from fcnlab.gnn.trainer import Training, train
 PREDICTION_BATCH = 64
 #: A generous count of the bytes that training holds per entry of one person's matrix.
 BYTES_PER_ENTRY = 64
+
+
+class StackPlan(Plan):
+    """All folds through ``fit_folds``."""
+
+    together = True
+
+    def run(self, data: Any, people: pd.DataFrame, folds: Sequence[Fold]) -> list[FoldResult]:
+        labels = known_labels(folds, len(data))
+        models = self.estimator.fit_folds(data, labels, [fold.train for fold in folds])
+        return [
+            self.score(model, take(data, fold.train), take(data, fold.test), people, fold)
+            for model, fold in zip(models, folds, strict=True)
+        ]
 
 
 # A dataclass writes the constructor that scikit-learn asks for: one that only stores arguments.
@@ -69,6 +85,8 @@ class NeuralClassifier(BinaryClassifier):
     seed: int = 0
     device: str = "auto"
 
+    #: Whether copies of the network can train together, under ``torch.vmap``.
+    stackable: ClassVar[bool] = False
     #: Parameters that shape the inputs or the batches, which all settings of a grid share.
     shared_parameters: ClassVar[tuple[str, ...]] = ("batch_size", "device", "seed")
 
@@ -87,6 +105,16 @@ class NeuralClassifier(BinaryClassifier):
     def fit(self, matrices: Any, y: ArrayLike) -> Self:
         """Train on four fifths of these people, and stop on the other fifth."""
         return self._fit_everyone(self._read(matrices, None), y)
+
+    def fit_folds(self, matrices: Any, y: ArrayLike, folds: Sequence[np.ndarray]) -> list[Self]:
+        """A clone fitted on each set of people. On a GPU they train as one stacked model."""
+        models = [clone(self) for _ in folds]
+        return self._fit_folds(models, self._read(matrices, None), y, folds)
+
+    def plan(self, leave_one_out: bool) -> Plan:
+        """On a GPU, all folds train together."""
+        on_gpu = self.stackable and resolve_device(self.device).type == "cuda"
+        return (StackPlan if on_gpu else Plan)(self, leave_one_out)
 
     def decision_function(self, matrices: Any) -> np.ndarray:
         """The log-odds of being a patient."""
@@ -107,11 +135,16 @@ class NeuralClassifier(BinaryClassifier):
         """The results of one of the network's methods, batch by batch."""
         check_is_fitted(self, "network_")
         device = resolve_device(self.device)
-        function = getattr(self.network_.to(device), method)
+        function = getattr(self._on_device(self.network_), method)
         inputs = self._read(matrices, self.n_regions_)
         batches = zip(*(tensor.split(PREDICTION_BATCH) for tensor in inputs), strict=True)
         with torch.no_grad():
             return [function(*(tensor.to(device) for tensor in batch)) for batch in batches]
+
+    def _on_device(self, network: Any) -> Any:
+        """A GPU gets a copy, so that a fitted model stays on the CPU."""
+        device = resolve_device(self.device)
+        return network if device.type == "cpu" else deepcopy(network).to(device)
 
     def _fit_everyone(self, inputs: Inputs, y: ArrayLike) -> Self:
         [model] = self._fit_folds([self], inputs, y, [np.arange(len(inputs[0]))])
@@ -157,12 +190,10 @@ class NeuralClassifier(BinaryClassifier):
 
     def _stacks(self, runs: list[Training], device: torch.device) -> list[list[Training]]:
         """Group the runs that can train together, as far as that pays and fits."""
-        size = stack_size(runs[0], self.n_regions_, device)
-        if size == 1:
-            return [[run] for run in runs]
+        size = stack_size(runs[0], self.n_regions_, device) if self.stackable else 1
         alike = defaultdict(list)
         for run in runs:
-            alike[repr(run.network), len(run.train), len(run.validation)].append(run)
+            alike[run.kind].append(run)
         return [
             group[at : at + size] for group in alike.values() for at in range(0, len(group), size)
         ]
@@ -171,9 +202,10 @@ class NeuralClassifier(BinaryClassifier):
 def stack_size(run: Training, regions: int, device: torch.device) -> int:
     """How many runs to train at once. On a CPU stacking gains nothing.
 
-    A stack takes a quarter of the GPU's free memory, since up to four chapters share it.
+    A stack takes an eighth of the GPU's memory, since up to four chapters share it. What happens to
+    be free does not count, so that it cannot change a result.
     """
-    if device.type != "cuda" or not run.network.stackable:
+    if device.type != "cuda":
         return 1
     needed = BYTES_PER_ENTRY * len(run.train) * regions**2
-    return max(1, torch.cuda.mem_get_info(device)[0] // 4 // needed)
+    return max(1, torch.cuda.get_device_properties(device).total_memory // 8 // needed)

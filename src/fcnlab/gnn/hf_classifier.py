@@ -1,18 +1,12 @@
 """HF-BrainGNN as a scikit-learn classifier."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import pandas as pd
 import torch
-from numpy.typing import ArrayLike
-from sklearn.base import clone
 
-from fcnlab.classifiers.plan import Fold, FoldResult, Plan, known_labels, take
 from fcnlab.data import Atlas, load_atlas
-from fcnlab.device import resolve_device
 from fcnlab.gnn.affinity import edge_gate, network_memberships, regional_affinity
 from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.graphs import DENSITY, adjacency, as_tensor, from_pyg
@@ -37,20 +31,6 @@ class Explanation(NamedTuple):
     selected: np.ndarray
     #: (regions,): the first layer's D, which comes from the training people.
     difference: np.ndarray
-
-
-class StackPlan(Plan):
-    """All folds through ``fit_folds``."""
-
-    together = True
-
-    def run(self, data: Any, people: pd.DataFrame, folds: Sequence[Fold]) -> list[FoldResult]:
-        labels = known_labels(folds, len(data))
-        models = self.estimator.fit_folds(data, labels, [fold.train for fold in folds])
-        return [
-            self.score(model, take(data, fold.train), take(data, fold.test), people, fold)
-            for model, fold in zip(models, folds, strict=True)
-        ]
 
 
 @dataclass(repr=False, eq=False)
@@ -101,21 +81,12 @@ class HFBrainGNNClassifier(NeuralClassifier):
     average_neighbours: bool = False
     average_consistency: bool = False
 
+    stackable = True
     shared_parameters: ClassVar[tuple[str, ...]] = (
         *NeuralClassifier.shared_parameters,
         *("atlas", "density", "weighted", "region_kernels", "standardise_gate"),
         *("average_neighbours", "differential"),
     )
-
-    def fit_folds(self, matrices: Any, y: ArrayLike, folds: Sequence[np.ndarray]) -> list[Self]:
-        """A clone fitted on each set of people. On a GPU they train as one stacked model."""
-        models = [clone(self) for _ in folds]
-        return self._fit_folds(models, self._read(matrices, None), y, folds)
-
-    def plan(self, leave_one_out: bool) -> Plan:
-        """On a GPU, all folds train together."""
-        on_gpu = resolve_device(self.device).type == "cuda"
-        return (StackPlan if on_gpu else Plan)(self, leave_one_out)
 
     def learned(self, matrices: Any) -> dict[str, Any]:
         """Also the ``explanation`` of these people."""

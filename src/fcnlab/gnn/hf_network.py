@@ -24,7 +24,6 @@ class HFBrainGNN(Network):
     """
 
     noise_size = HEAD_SIZE
-    stackable = True
     loss_weights: Tensor
     pools: Any
 

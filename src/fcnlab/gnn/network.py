@@ -13,8 +13,6 @@ class Network(nn.Module):
 
     #: Uniform random numbers per person that ``loss`` wants from the trainer.
     noise_size = 0
-    #: Whether copies can run under ``torch.vmap``, which needs all randomness to be that noise.
-    stackable = False
 
     def loss(self, inputs: Inputs, labels: Tensor, noise: Tensor) -> Tensor:
         """The training objective of a batch; by default the cross-entropy."""

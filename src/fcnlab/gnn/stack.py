@@ -1,11 +1,11 @@
-"""Run one method of several networks of the same shape as a single batched computation."""
+"""Several networks of one shape as a single batched computation."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call
+from torch.func import functional_call, stack_module_state
 
 from fcnlab.gnn.network import Network
 
@@ -13,33 +13,49 @@ from fcnlab.gnn.network import Network
 class _Call(nn.Module):
     """``functional_call`` runs only ``forward``; this makes any function of a network one."""
 
-    def __init__(self, network: Network, function: Callable[..., Tensor]) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
-        self.function = function
 
-    def forward(self, *arguments: Any) -> Tensor:
-        return self.function(self.network, *arguments)
+    def forward(self, function: Callable[..., Tensor], *arguments: Any) -> Tensor:
+        return function(self.network, *arguments)
 
 
-def call_stacked(
-    networks: Sequence[Network], function: Callable[..., Tensor], *arguments: Tensor
-) -> Tensor:
-    """``function(network, *rows)`` for each network and its row of each argument, stacked.
+class Stack:
+    """The networks' weights and buffers with a leading axis, so that a step's operations are few.
 
-    Gradients reach each network's own parameters. Without gradients, buffers that the function
-    updates in place are written back.
+    A single network is run as it is.
+
+    Attributes
+    ----------
+    parameters : list of Tensor
+        What to optimise.
+    saved : dict
+        The tensors of the networks' ``state_dict``, each with a row per network.
     """
-    if len(networks) == 1:
-        return function(networks[0], *(argument[0] for argument in arguments))[None]
-    calls = [_Call(network, function) for network in networks]
-    states = [dict(call.named_parameters()) | dict(call.named_buffers()) for call in calls]
-    stacked = {name: torch.stack([state[name] for state in states]) for name in states[0]}
-    result = torch.vmap(lambda state, *rows: functional_call(calls[0], state, rows))(
-        stacked, *arguments
-    )
-    if not torch.is_grad_enabled():
-        for name in dict(calls[0].named_buffers()).keys() & calls[0].state_dict().keys():
-            for state, updated in zip(states, stacked[name], strict=True):
-                state[name].copy_(updated)
-    return result
+
+    def __init__(self, networks: Sequence[Network]) -> None:
+        self.first, self.alone = networks[0], len(networks) == 1
+        if self.alone:
+            self.parameters: list[Any] = list(self.first.parameters())
+            self.saved = {name: value[None] for name, value in self.first.state_dict().items()}
+        else:
+            parameters, buffers = stack_module_state([_Call(network) for network in networks])
+            self.parameters, self.state = list(parameters.values()), parameters | buffers
+            self.saved = {
+                name: self.state[f"network.{name}"].detach() for name in self.first.state_dict()
+            }
+
+    def call(self, function: Callable[..., Tensor], *arguments: Tensor) -> Tensor:
+        """``function(network, *rows)`` for each network and its row of each argument, stacked.
+
+        All get the same dropout, as they would alone under one seed.
+        """
+        if self.alone:
+            return function(self.first, *(argument[0] for argument in arguments))[None]
+        call = _Call(self.first)
+
+        def one(state: dict[str, Tensor], *rows: Tensor) -> Tensor:
+            return functional_call(call, state, (function, *rows))
+
+        return torch.vmap(one, randomness="same")(self.state, *arguments)

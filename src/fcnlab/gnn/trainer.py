@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from fcnlab.gnn.network import Inputs, Network, rows
-from fcnlab.gnn.stack import call_stacked
+from fcnlab.gnn.stack import Stack
 
 HALVING_EPOCHS = 30
 
@@ -26,15 +26,14 @@ class Training:
     patience: int = 15
     history: list[dict[str, float]] = field(default_factory=list)
     best_epoch: int = 0
-    best_state: dict[str, Tensor] = field(default_factory=dict)
 
     def merit(self, epoch: int | None = None) -> tuple[float, float]:
         """Validation accuracy, with ties broken by validation loss; by default the best epoch's."""
         record = self.history[self.best_epoch if epoch is None else epoch]
         return record["validation_accuracy"], -record["validation_loss"]
 
-    def record(self, train_loss: float, correct: float, validation_loss: float) -> None:
-        """Log an epoch, and keep its weights and buffers if it is the best yet."""
+    def record(self, train_loss: float, correct: float, validation_loss: float) -> bool:
+        """Log an epoch, and say whether it is the best yet."""
         epoch = len(self.history)
         self.history.append(
             {
@@ -46,7 +45,13 @@ class Training:
         )
         if epoch == 0 or self.merit(epoch) > self.merit():
             self.best_epoch = epoch
-            self.best_state = {name: v.clone() for name, v in self.network.state_dict().items()}
+        return self.best_epoch == epoch
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """What the members of a stack must share."""
+        sizes = repr(self.network), len(self.train), len(self.validation)
+        return *sizes, self.seed, self.learning_rate, self.weight_decay
 
     @property
     def stalled(self) -> bool:
@@ -59,29 +64,24 @@ class Training:
         return len(self.history) >= self.max_epochs or self.stalled
 
 
-def train(stack: list[Training], inputs: Inputs, labels: Tensor, batch_size: int | None) -> None:
+def train(members: list[Training], inputs: Inputs, labels: Tensor, batch_size: int | None) -> None:
     """Train with Adam, halving the rate every 30 epochs, and restore each best epoch.
 
-    The members of ``stack`` must have networks of one shape and splits of one size. Each has its
-    own batches, noise and stopping, so it ends as it would alone. The device is waited for once
-    an epoch. Batches are as equal as can be, of at most ``batch_size`` people; ``None`` is all.
+    The members must be of one ``kind``. Each has its own people and its own best epoch, so it ends
+    as it would alone. The device is waited for once an epoch. Batches are as equal as can be, of
+    at most ``batch_size`` people; ``None`` is all.
     """
-    device = labels.device
+    first, device = members[0], labels.device
+    stack = Stack([member.network for member in members])
     optimiser = torch.optim.Adam(
-        [
-            {
-                "params": list(member.network.parameters()),
-                "lr": member.learning_rate,
-                "weight_decay": member.weight_decay,
-            }
-            for member in stack
-        ],
-        fused=True,
+        stack.parameters, first.learning_rate, weight_decay=first.weight_decay, fused=True
     )
     halving = torch.optim.lr_scheduler.StepLR(optimiser, HALVING_EPOCHS, 0.5)
-    generators = {member: torch.Generator().manual_seed(member.seed) for member in stack}
-    n_train, noise_size = len(stack[0].train), stack[0].network.noise_size
-    n_batches = math.ceil(n_train / (batch_size or n_train))
+    generator = torch.Generator().manual_seed(first.seed)
+    n_batches = math.ceil(len(first.train) / (batch_size or len(first.train)))
+    people = torch.stack([member.train for member in members]).to(device)
+    held_out = torch.stack([member.validation for member in members]).to(device)
+    best = {name: value.clone() for name, value in stack.saved.items()}
 
     def batch_loss(network: Network, people: Tensor, noise: Tensor) -> Tensor:
         return network.loss(rows(inputs, people), labels[people], noise)
@@ -90,33 +90,31 @@ def train(stack: list[Training], inputs: Inputs, labels: Tensor, batch_size: int
         network.end_epoch(inputs, people, labels[people])
         return torch.stack(network.assess(rows(inputs, held_out), labels[held_out]))
 
-    while active := [member for member in stack if not member.finished]:
-        networks = [member.network.train() for member in active]
+    while not all(member.finished for member in members):
+        first.network.train()
         # One draw per person orders the batches; the rest is the network's noise.
-        draws = torch.stack(
-            [torch.rand(n_train, 1 + noise_size, generator=generators[m]) for m in active]
-        ).to(device)
-        people = torch.stack([member.train for member in active]).to(device)
-        shuffled = people.gather(1, draws[..., 0].argsort(dim=1))
-        total = torch.zeros(len(active), device=device)
-        for batch, noise in zip(
-            shuffled.tensor_split(n_batches, 1),
-            draws[..., 1:].tensor_split(n_batches, 1),
-            strict=True,
-        ):
-            losses = call_stacked(networks, batch_loss, batch, noise)
+        draws = torch.rand(len(first.train), 1 + first.network.noise_size, generator=generator)
+        batches = people[:, draws[:, 0].argsort().to(device)].tensor_split(n_batches, 1)
+        noises = draws[:, 1:].to(device).expand(len(members), -1, -1).tensor_split(n_batches, 1)
+        total = torch.zeros(len(members), device=device)
+        for batch, noise in zip(batches, noises, strict=True):
+            losses = stack.call(batch_loss, batch, noise)
             optimiser.zero_grad()
             losses.sum().backward()
             optimiser.step()
             total += losses.detach()
         halving.step()
 
-        held_out = torch.stack([member.validation for member in active]).to(device)
+        first.network.eval()
         with torch.inference_mode():
-            assessed = call_stacked([n.eval() for n in networks], close_epoch, people, held_out)
+            assessed = stack.call(close_epoch, people, held_out)
         records = torch.cat([total[:, None] / n_batches, assessed], dim=1).tolist()
-        for member, record in zip(active, records, strict=True):
-            member.record(*record)
+        # A member that has finished is carried along, and no longer counts.
+        pairs = enumerate(zip(members, records, strict=True))
+        if improved := [at for at, (one, row) in pairs if not one.finished and one.record(*row)]:
+            index = torch.tensor(improved).to(device)
+            for name, value in stack.saved.items():
+                best[name][index] = value[index]
     optimiser.zero_grad()
-    for member in stack:
-        member.network.load_state_dict(member.best_state)
+    for at, member in enumerate(members):
+        member.network.eval().load_state_dict({name: value[at] for name, value in best.items()})

@@ -106,6 +106,8 @@ class BrainGNN(Network):
 class BrainGNNClassifier(NeuralClassifier):
     """:class:`BrainGNN` on the strongest 20% of edges, weighted by absolute correlation."""
 
+    stackable = True
+
     def _inputs(self, matrices: Tensor) -> Inputs:
         return matrices, keep_strongest(matrices, DENSITY).abs()
 

@@ -29,7 +29,7 @@ class FactorisedGATConv(DenseGATConv):
             linked = (
                 edges.mT.contiguous() + torch.eye(edges.shape[1], device=edges.device)
             ).sign_()
-            above = (receiving + sending.mT).gt_(0).mul_(linked[:, None])
+            above = (receiving + sending.mT).relu_().sign_().mul_(linked[:, None])
         # A row of ones gives the softmax's denominator.
         values = torch.cat([values, torch.ones_like(sending)], dim=2)
         steep, shallow = sending.exp() * values, (self.negative_slope * sending).exp() * values
@@ -48,6 +48,8 @@ class GATClassifier(NeuralClassifier):
 
     :math:`j` runs over the region itself and its neighbours among the strongest 20% of edges.
     """
+
+    stackable = True
 
     def _inputs(self, matrices: Tensor) -> Inputs:
         return matrices, adjacency(matrices)

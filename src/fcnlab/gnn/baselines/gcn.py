@@ -15,6 +15,8 @@ class GCNClassifier(NeuralClassifier):
     :math:`\hat A` is the graph of the strongest 20% of edges, with self-loops.
     """
 
+    stackable = True
+
     def _inputs(self, matrices: Tensor) -> Inputs:
         return matrices, adjacency(matrices)
 

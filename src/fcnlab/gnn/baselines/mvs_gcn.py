@@ -53,9 +53,11 @@ class MVSGCN(Network):
     views. Every view has a classifier, and their logits are summed.
     """
 
+    penalty: Tensor
+
     def __init__(self, n_regions: int, supernodes: int, penalty: float) -> None:
         super().__init__()
-        self.penalty = penalty
+        self.register_buffer("penalty", torch.tensor(penalty), persistent=False)
         n_views, bound = len(THRESHOLDS), n_regions**-0.5
         self.assignments, self.private, self.shared = (
             nn.Parameter(torch.empty(*shape, supernodes).uniform_(-bound, bound))
@@ -101,6 +103,7 @@ class MVSGCNClassifier(NeuralClassifier):
 
     hidden: int = 8
     penalty: float = 0.0
+    stackable = True
 
     def _inputs(self, matrices: Tensor) -> Inputs:
         return [fisher_z(matrices)]

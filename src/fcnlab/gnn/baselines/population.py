@@ -108,10 +108,8 @@ class PopulationClassifier(NeuralClassifier):
         self.nodes_, self.phenotypes_ = self._inputs(tensor), _phenotypes(participants, len(tensor))
         self.similarity_ = self._similarity(self.nodes_, self.nodes_)
         self._fit_everyone([torch.as_tensor(everyone)], y)
-        with torch.no_grad():
-            logits = self._attached(self.network_, *self._graph)(slice(None))
-        self.training_scores_ = (logits[:, 1] - logits[:, 0]).double().cpu().numpy()
         self.network_.attach([], torch.empty(0))
+        self.training_scores_ = self._scores(slice(None), *self._graph)
         return self
 
     def decision_function(
@@ -125,8 +123,11 @@ class PopulationClassifier(NeuralClassifier):
         added = self._similarity(new, nodes)
         similarity = torch.cat([torch.cat([self.similarity_, added[:, :n_known].T], 1), added])
         people = pd.concat([self.phenotypes_, _phenotypes(participants, n_new)], join="inner")
+        return self._scores(slice(n_known, None), nodes, similarity, people)
+
+    def _scores(self, scored: slice, *graph: Any) -> np.ndarray:
         with torch.no_grad():
-            logits = self._attached(self.network_, nodes, similarity, people)(slice(n_known, None))
+            logits = self._attached(self._on_device(self.network_), *graph)(scored)
         self.network_.attach([], torch.empty(0))
         return (logits[:, 1] - logits[:, 0]).double().cpu().numpy()
 
