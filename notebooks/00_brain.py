@@ -168,7 +168,7 @@ outlines = (
 )
 show(
     figure,
-    f"The regions on the template, with a colour for each network and a shade for each region. {outlines}",
+    f"The regions on the template, with a colour for each network and a shade for each region. We count the cerebellum as subcortical; the hippocampus lies in the two limbic patches of the middle cut. {outlines}",
 )
 
 # %% [markdown]
@@ -232,10 +232,10 @@ show(
 )
 
 # %% [markdown]
-# Regions far from the seed keep step with it. That is
-# [functional connectivity](../book/glossary.md#functional-connectivity), and the set that this seed
-# picks out is the [default mode network](../book/glossary.md#default-mode-network), which is
-# busiest when the mind wanders and remembers.
+# Regions far from the seed keep step with it: in real scans, and in our simulator because we built
+# it so. That is [functional connectivity](../book/glossary.md#functional-connectivity), and the set
+# that this seed picks out is the [default mode network](../book/glossary.md#default-mode-network),
+# which is busiest when the mind wanders and remembers.
 #
 # This is why anyone looks for MCI in such scans. Alzheimer's disease harms the links between nerve
 # cells early, in and around the [hippocampus](../book/glossary.md#hippocampus), which forms

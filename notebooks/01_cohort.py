@@ -25,7 +25,6 @@ from fcnlab.notebook import (
     Exercise,
     glue,
     note,
-    reference,
     show,
     show_scores,
     show_table,
@@ -78,7 +77,7 @@ if people.has_signals:
 show_table(
     run.cohort_table(),
     "The cohort, in the form of Ho-FCN_Tops' Table 1 and HF-BrainGNN's Table 2. "
-    "Values are counts, or mean ± standard deviation among those who have one.",
+    "Values are counts, or mean ± standard deviation among those who have one. MMSE is a cognitive test out of 30, SRS a rating of autistic traits, and a site a scanning centre.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -109,22 +108,6 @@ if people.exclusions and people.private:
 elif people.exclusions:
     reasons = pd.Series(people.exclusions, name="Reason").to_frame()
     show_table(reasons, "Who was left out, and why.")
-
-# %% jupyter={"source_hidden": true} tags=["remove-input"]
-scans = reference("scans.json")
-glue(
-    """
-    > **ABIDE is not the papers' kind of data.** Its scans had the *global signal*,
-    > the mean of the whole brain, regressed out, which neither paper did. That
-    > pushes correlations below zero: in the reference run, {negative} of a typical
-    > person's strongest edges are negative, yet HF-BrainGNN's graph treats them all
-    > alike. Filtering also leaves a typical scan with only {rank} independent
-    > directions, fewer than the 80 that Ho-FCN_Tops keeps. Either may handicap a
-    > method that was designed on other data.
-    """,
-    negative=f"{scans['negative']:.0%}",
-    rank=scans["rank"],
-)
 
 # %% [markdown]
 # ## How a method is scored
@@ -193,6 +176,9 @@ show_scores(
 )
 
 # %% [markdown]
+# The table compares only people of the same fold, so its AUC differs a little from ours. In its
+# caption, `1x5` means one repeat of five folds.
+#
 # Look at the brackets as much as at the scores. Another sample of people would train other models
 # and test them on others, and would give another score. Each bracket is a 95%
 # [interval](../book/glossary.md#interval) for the average of all those scores.

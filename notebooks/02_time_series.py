@@ -180,7 +180,8 @@ glue(
     vectors*, mix to make all its columns. This scan has {rows} time points and
     {columns} regions, but {directions} singular vectors hold 99.9% of its variance.
     With fewer independent observations than regions, any method that regresses a
-    region on all the others needs a penalty.
+    region on all the others needs a *penalty*: an extra cost for large weights,
+    which picks one of the many perfect fits.
     """,
     rows=len(scan),
     columns=scan.shape[1],

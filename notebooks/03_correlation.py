@@ -198,7 +198,7 @@ for share, matrix in thinned.items():
 slider(
     frames,
     "Edges kept",
-    f"The correlation network of {run.example_name} with only its strongest edges: as a matrix, and as a graph in a brain seen from above. Each pixel is one line.",
+    f"The correlation network of {run.example_name} with only its strongest edges: as a matrix, and as a graph in a brain seen from above. Each line is a mirrored pair of pixels.",
 )
 
 # %% [markdown]
@@ -259,8 +259,8 @@ glue(
 # The solutions. Each check below shows its own on request.
 @Exercise
 def exercise_1():
-    """Centring and scaling remove both, so correlations can be compared between
-    scanners."""
+    """Centring and scaling remove both, so a scanner's units do not matter,
+    though its noise still does."""
     return np.abs(Correlation().transform([rescaled])[0] - W).max()
 
 

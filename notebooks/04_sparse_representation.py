@@ -12,8 +12,8 @@
 # **Can we keep the direct connections and drop the indirect ones?**
 #
 # You will write a solver for the problem on which all of Ho-FCN_Tops rests, in five lines, and
-# prove its answer optimal. *Assumes:* [Correlation networks](03_correlation.ipynb); linear
-# regression. *Time:* 20 minutes.
+# prove its answer optimal. *Assumes:* [Correlation networks](03_correlation.ipynb). *Time:* 20
+# minutes.
 
 # %% jupyter={"source_hidden": true}
 import numpy as np
@@ -38,10 +38,10 @@ run = start(cohort, profile, device, seed)
 # %% [markdown]
 # ## Predict each region from the others
 #
-# If B is known, A adds nothing to a prediction of C. So regress each region on all the others and
-# read the weights as connections: a form of
-# [partial correlation](../book/glossary.md#partial-correlation). A scan has too few independent
-# time points for plain regression, so sparse representation (SR)
+# If B is known, A adds nothing to a prediction of C. So *regress* each region on all the others:
+# find the weighted sum of their signals that has the least squared error. Then read the weights as
+# connections: a form of [partial correlation](../book/glossary.md#partial-correlation). A scan has
+# too few independent time points for plain regression, so sparse representation (SR)
 # ([Lee et al. 2011](../book/bibliography.md#Lee-2011)) adds a [lasso](../book/glossary.md#lasso)
 # penalty. For region $i$:
 #
@@ -68,10 +68,11 @@ chain = np.column_stack([a, b, 0.8 * b + 0.6 * rng.normal(size=5000)])
 G = correlations([chain])[0]
 
 # %% [markdown]
-# The loss needs the signals only through their [Gram matrix](../book/glossary.md#Gram-matrix)
-# $G = X^\top X$: its [gradient](../book/glossary.md#gradient), the direction in which it rises
-# fastest, is $2(GW - G)$. Step the other way, pull every weight towards zero by a fixed amount, and
-# repeat. That pull is called *soft thresholding*, and it is where the zeros come from.
+# The quantity to be minimised is the [loss](../book/glossary.md#loss). It needs the signals only
+# through their [Gram matrix](../book/glossary.md#Gram-matrix) $G = X^\top X$: its
+# [gradient](../book/glossary.md#gradient), the direction in which it rises fastest, is $2(GW - G)$.
+# Step the other way, pull every weight towards zero by a fixed amount, and repeat. That pull is
+# called *soft thresholding*, and it is where the zeros come from.
 
 # %% jupyter={"source_hidden": true}
 figure, axis = plotting.panels(height=2.6)

@@ -87,11 +87,14 @@ np.testing.assert_allclose((H + H.mT) / 2, group.fit_transform(scans), atol=5e-3
 print("people who have each edge:", np.count_nonzero(H, axis=0), sep="\n")
 
 # %% jupyter={"source_hidden": true}
-alone = SparseRepresentation(0.2, device=device).fit_transform(scans)
+# Half of each scan, and penalties of the same strength for one person.
+short = [scan[:20] for scan in scans]
+alone = SparseRepresentation(2 * lam / np.sqrt(6)).fit_transform(short)
+together = GroupSparseRepresentation(lam, device=device).fit_transform(short)
 figure, axes = plotting.panels(6, 2, height=3)
 places = np.array([[0, 0], [0, 1.5], [1.5, 1.5], [1.5, 0]])
 for row, (title, fitted) in zip(
-    axes, {"Each alone": alone, "As a group": H + H.mT}.items(), strict=True
+    axes, {"Each alone": alone, "As a group": together}.items(), strict=True
 ):
     for axis, weights in zip(row, fitted, strict=True):
         plotting.draw_graph(
@@ -100,7 +103,7 @@ for row, (title, fitted) in zip(
     row[0].set_title(title, loc="left", fontweight="bold")
 show(
     figure,
-    "The six people's networks. Alone, people get false edges, and each gets different ones. Under the group penalty an edge is in everyone or in nobody.",
+    "The six people's networks from only 20 time points, with penalties of equal strength. Alone, noise can give a person an edge of their own. Under the group penalty an edge is in everyone or in nobody.",
 )
 
 # %% [markdown]

@@ -13,7 +13,7 @@
 #
 # You will finish the method, see which part of its embedding matters, and test all six of the
 # paper's estimators against a known network. *Assumes:*
-# [Shared topology](05_shared_topology.ipynb); [eigenvectors](../book/glossary.md#eigenvector).
+# [Shared topology](05_shared_topology.ipynb).
 # *Time:* 25 minutes.
 
 # %% jupyter={"source_hidden": true}
@@ -39,7 +39,7 @@ from fcnlab.networks import (
     to_edges,
     unit_signals,
 )
-from fcnlab.notebook import Exercise, glue, show, slider, start
+from fcnlab.notebook import Exercise, glue, reference, show, slider, start
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -63,7 +63,7 @@ high = HoFCNTops(
 titles = [
     "Signals X",
     "Low order H (Eq. 6)",
-    "Embedding E (Eq. 9)",
+    "Embedding Eᵀ (Eq. 9)",
     "High order W (Eq. 10)",
     "t-test on edges",
     "Linear SVM",
@@ -128,9 +128,10 @@ show(
 #
 # $$\min_E \; \Psi \;\text{ with }\; EE^\top = \tfrac{p}{m} I \tag{9}$$
 #
-# A row of $E$ is a pattern over the regions. If it is a unit eigenvector of
-# $L$, its eigenvalue is how badly it breaks the sums; so the best rows are the eigenvectors with
-# the smallest eigenvalues. Try two triangles of regions with no link between them, and $m = 2$.
+# A row of $E$ is a pattern over the regions. An *eigenvector* of $L$ is a pattern $v$ that $L$ only
+# scales, $Lv = cv$. Its *eigenvalue* $c$ is how badly it breaks the sums; so the best rows are the
+# eigenvectors with the smallest eigenvalues. Try two triangles of regions with no link between
+# them, and $m = 2$.
 
 # %%
 # Each region is the mean of its two neighbours.
@@ -151,8 +152,9 @@ print((E.T @ E).round(3) + 0)
 # same point, at right angles to the other triangle.
 
 # %% [markdown]
-# You can also find those places without an eigensolver. Scatter the regions at random in the plane.
-# Move each a little, so that it breaks the sums less, then stretch the cloud back to its size; and
+# You can also find those places without an eigensolver. Scatter the regions at random in three
+# dimensions, of which we draw two. Move each a little, so that it breaks the sums less. Then make
+# the three coordinates orthogonal and of equal length again, which is what `svd` does below; and
 # repeat. Here are three groups of five regions, with a few weak links between the groups.
 
 # %%
@@ -325,14 +327,15 @@ means = recovery.mean()
 glue(
     """
     The best of the six is {best}, at {best_score}. Ho-FCN_Tops reaches {tops},
-    where chance is {chance}, and plain thinned correlation reaches {pc}.
+    where chance is {chance}.
 
-    Why does the crudest method do so well? In this simulator the direct links are
-    strong, so they are also the largest correlations, and an indirect path, being a
-    product, ranks below them. SR has to weigh over a hundred regions from one
-    short, filtered scan. It pays for that with noise, and sets many true edges to
-    exactly zero, which puts them last. Its advantage in the chain of three needed
-    thousands of time points, or, as exercise 3 shows, many people at once.
+    Why does `pc`, plain thinned correlation, do so well? In this simulator the
+    direct links are strong, so they are also the largest correlations, and an
+    indirect path, being a product, ranks below them. SR has to weigh over a hundred
+    regions from one short, filtered scan. It pays for that with noise, and sets
+    many true edges to exactly zero, which puts them last. Its advantage in the
+    chain of three needed thousands of time points, or, as exercise 3 shows, many
+    people at once.
 
     A high-order edge means something else again, so a lower score here need not
     mean a worse classifier. What it measures is how far an edge can be read as a
@@ -342,9 +345,24 @@ glue(
     best_score=means.max(),
     tops=means["ho-fcn-tops"],
     chance=is_true.mean(),
-    pc=means["pc"],
 )
 
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+scans = reference("scans.json")
+glue(
+    """
+    > **ABIDE is not the papers' kind of data.** Its scans had the *global signal*,
+    > the mean of the whole brain, regressed out, which neither paper did. That
+    > pushes correlations below zero: in the reference run, {negative} of a typical
+    > person's strongest edges are negative, yet HF-BrainGNN's graph treats them all
+    > alike. Filtering also leaves a typical scan with only {rank} independent
+    > directions, fewer than the 80 that Ho-FCN_Tops keeps. Either may handicap a
+    > method that was designed on other data.
+    """,
+    negative=f"{scans['negative']:.0%}",
+    rank=scans["rank"],
+)
 
 # %% [markdown]
 # ## Take-aways

@@ -13,7 +13,7 @@
 #
 # You will run the paper's own protocol, nested leave-one-out, regenerate its Table 2, and then test
 # its claims under k-fold cross-validation. *Assumes:*
-# [Embedding and high-order networks](06_embedding.ipynb); the t-test. *Time:* 20 minutes.
+# [Embedding and high-order networks](06_embedding.ipynb). *Time:* 20 minutes.
 
 # %% jupyter={"source_hidden": true}
 import warnings
@@ -34,6 +34,7 @@ from fcnlab.notebook import (
     Exercise,
     glue,
     note,
+    reference,
     reported,
     show,
     show_beside_reference,
@@ -276,8 +277,9 @@ show_beside_reference(k_fold, "networks-k-fold")
 
 # %% [markdown]
 # Two methods are compared on the same people, so much of the luck cancels in their *paired*
-# difference. A claim is *supported* if the interval of that difference lies above zero;
-# [the claims chapter](17_claims.ipynb#The-rules) has the rules in full.
+# difference. A claim is *supported* if the interval of that difference lies above zero, and
+# *contradicted* if it lies below; [the claims chapter](17_claims.ipynb#The-rules) has the rules in
+# full.
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_claims(claims_table(network_claims(run)))
@@ -303,20 +305,23 @@ show_beside_reference(readings, "readings")
 
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
+record = reference("networks.json")
+majority = record["controls"] / (record["controls"] + record["patients"])
 glue(
     """
     ## What the reference run showed
 
     On real scans from ABIDE, Ho-FCN_Tops leads its five baselines under its own
     protocol, with an accuracy of {loo}. With every step inside five folds it has
-    {folds}, where a coin has 0.5, and plain thinned correlation has {pc}. Reading λ
-    as a ratio does not rescue it: {ratio}. The shared topology alone has {alone}.
+    {folds}, where always naming the larger group has {majority}, and plain thinned
+    correlation has {pc}. Reading λ as a ratio does not rescue it: {ratio}. The
+    shared topology alone has {alone}.
 
-    Each stage trades signal for structure. The lasso and the embedding make a few
-    strong edges out of many weak ones, and which edges survive changes from person
-    to person. If a group difference is spread thinly over thousands of edges, as
-    that of autism seems to be, little of it is left for a t-test that keeps one
-    edge in a hundred.
+    Here is a possible reason, which we did not test. The lasso and the embedding
+    make a few strong edges out of many weak ones, and which edges survive changes
+    from person to person. If a group difference is spread thinly over thousands of
+    edges, as that of autism seems to be, little of it is left for a t-test that
+    keeps one edge in a hundred.
 
     So this run gives no support to the method's claims, and one reason to distrust
     the protocol behind them. It does not refute them: MCI may be a sharper effect,
@@ -326,9 +331,29 @@ glue(
     folds=stored("networks-k-fold", "ho-fcn-tops", "accuracy"),
     pc=stored("networks-k-fold", "pc", "accuracy"),
     ratio=stored("readings", "with each lambda as a ratio", "accuracy"),
+    majority=majority,
     alone=stored("readings", "group SR alone", "accuracy"),
 )
 
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+folds, loo = (
+    reference(f"{name}.csv").query("metric == 'accuracy'")
+    for name in ("networks-k-fold", "networks")
+)
+figure = plotting.intervals(folds.assign(metric="Accuracy"), {"Accuracy": majority})
+axis = figure.axes[0]
+axis.plot(loo.estimate, loo.method, "D", color=plotting.COLOURS[1])
+figure.legend(
+    axis.lines,
+    ["Five folds", "Guessing the larger group", "Leave-one-out"],
+    loc="outside upper right",
+    ncols=3,
+)
+show(
+    figure,
+    "The reference run on ABIDE, with 95% intervals. The method that is first under the paper's protocol is last under five folds.",
+)
 
 # %% [markdown]
 # ## Take-aways

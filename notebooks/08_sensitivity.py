@@ -132,11 +132,11 @@ show(
 glue(
     """
     The best of the {cells} cells has an accuracy of {best_cell}. The nested
-    estimate, which pays for having to find a good cell, is {nested}. Only the
-    second keeps the test person's label out of the choice, and it is noisy: inner
-    and outer loops share nearly all their people, so a lucky cell tends to be lucky
-    in both, and it has no interval. The paper reports both: 0.9343 for
-    its best cell and 0.8905 in its Table 2.
+    estimate, which pays for having to find a good cell, is {nested}. The two tie if
+    every fold chooses the same cell, but only the second keeps the test person's
+    label out of the choice, and it is noisy: inner and outer loops share nearly all
+    their people, so a lucky cell tends to be lucky in both, and it has no interval.
+    The paper reports both: 0.9343 for its best cell and 0.8905 in its Table 2.
     """,
     cells=grid.count().sum(),
     best_cell=f"{np.nanmax(grid):.3f}",
@@ -162,9 +162,9 @@ show(
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
     """
-    On shuffled labels the best cell averages {lucky_mean} and reaches
-    {lucky_most}. That gives the true best cell $p$ = {p_best}, where this many
-    shuffles cannot give less than {p_floor}.
+    On shuffled labels the best cell averages {lucky_mean} and reaches {lucky_most}.
+    The $p$ of the true best cell is one plus the shuffles that do as well, over one
+    plus all shuffles: {p_best}. It cannot be below {p_floor}.
     """,
     lucky_mean=lucky.mean(),
     lucky_most=lucky.max(),
@@ -210,7 +210,7 @@ names = {
 ranked = top[list(names)].rename(columns=names).set_axis(range(1, len(top) + 1))
 show_table(
     ranked,
-    "The most discriminative edges at the paper's best lambdas, ranked by t, which is negative where patients are lower. These edges are mostly zeros, so q comes from shuffles and not from the t distribution. Each fold chooses its own lambdas.",
+    "The most discriminative edges at the paper's best lambdas, ranked by t, which is negative where patients are lower. q is the share of false findings to expect if you accept a row and all above it. These edges are mostly zeros, so it comes from shuffles and not from the t distribution. Each fold chooses its own lambdas.",
 )
 download(edges[list(names)], "ho_fcn_tops_edges.csv")
 if top.empty:
@@ -253,16 +253,21 @@ glue(
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 luck = reference("luck.json")
-measured = reference("claims.csv").set_index("claim").measured
+measured = (
+    reference("claims.csv").set_index("claim").measured.str.split(" against |; ")
+)
+best = measured["The best cell of its grid beats chance"]
+count = measured["More edges reach p < 0.0005 than chance gives"]
 glue(
     """
     ## What the reference run showed
 
     On ABIDE the grid's cells average {mean_cell} and the best reaches {best_cell}.
-    That sounds like a large gain, but shuffled labels also have a high best cell:
-    {searched}. Of the paper's three lessons about the settings, the one that holds
-    under k-fold cross-validation is that the largest λ₁ beats the smallest. The
-    edges that pass are no more than chance gives: {edges}.
+    That sounds like a large gain, but on shuffled labels the best cell averages
+    {lucky}, so the true one has only {searched}. Of the paper's three lessons about
+    the settings, the one that holds under k-fold cross-validation is that the
+    largest λ₁ beats the smallest. And the number of edges that pass is {passing},
+    where shuffled labels average {by_chance}.
 
     So a few bright cells in a grid need a test before they are read as advice, and
     this run's ten edges are only the top of a list.
@@ -271,10 +276,30 @@ glue(
     """,
     mean_cell=luck["mean cell"],
     best_cell=luck["best cell"],
-    searched=measured["The best cell of its grid beats chance"],
-    edges=measured["More edges reach p < 0.0005 than chance gives"],
+    **dict(zip(["lucky", "searched"], best[1:], strict=True)),
+    **dict(zip(["passing", "by_chance"], count, strict=False)),
 )
 
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+whole = reference("cells.csv").pivot_table("accuracy", "first", "second")
+whole = whole.rename(index=np.log2, columns=np.log2).rename(
+    index=round, columns=round
+)
+figure, axis = plotting.panels(height=3.4)
+sns.heatmap(
+    whole.iloc[::-1],
+    annot=True,
+    fmt=".2f",
+    cmap="viridis",
+    cbar_kws={"label": "Accuracy"},
+    ax=axis,
+)
+axis.set(xlabel="log₂ λ₂", ylabel="log₂ λ₁")
+show(
+    figure,
+    "The reference run's whole grid on ABIDE, under leave-one-out. Neighbouring cells differ widely, which a real effect of λ would hardly explain.",
+)
 
 # %% [markdown]
 # ## Take-aways

@@ -113,7 +113,9 @@ glue(
     With the same networks, the reference run's best cell scores {loo} under
     leave-one-out, {many} under 35 folds and {five} under 5. So the cause is not
     that the networks saw the test person. Nor can the size of the training set
-    explain the first drop: 35 folds train on all but five people.
+    explain the first drop: 35 folds train on all but five people. The second drop
+    may owe something to it. The luck can also go the other way, so this run's line
+    need not rise.
 
     ## A few edges decide for everyone
 
@@ -145,9 +147,10 @@ print(votes.mean().round(2).to_string())
 # - An entering edge passes only because this person is gone. They must have gone against it, so it votes **against** them, and strongly.
 #
 # On pure noise the two cancel on average, which is why leave-one-out does not cheat. But how many
-# edges happen to sit just outside the threshold is drawn once for the whole cohort. If there are
-# few, nobody is voted against, and everyone's score is too good at once. If there are many,
-# everyone's is too bad. Shuffle the labels, so that there is nothing to find, and compare.
+# edges happen to sit just inside the threshold, and how many just outside, is drawn once for the
+# whole cohort. If the staying votes outweigh the entering ones, everyone's score is too good at
+# once; if not, everyone's is too bad. Shuffle the labels, so that there is nothing to find, and
+# compare.
 
 
 # %%
@@ -182,8 +185,8 @@ glue(
     """
     On shuffled labels the accuracy runs from {lowest} to {highest}, and correlates
     with the net vote at {here}. In the reference run, across the 49 cells on the
-    true labels, that correlation is {there}. The best cell lets in {entering} edges
-    per person, where the average cell lets in {usual}.
+    true labels, that correlation is {there}. The best cell has a net vote of
+    {entering}, and the average cell {usual}.
 
     ## Take the threshold away
 
@@ -196,8 +199,8 @@ glue(
     highest=trials.accuracy.max(),
     here=trials.accuracy.corr(trials.net_vote),
     there=luck["correlation with the net vote"],
-    entering=f"{luck['entering, best cell']:.1f}",
-    usual=f"{luck['entering, mean cell']:.1f}",
+    entering=f"{luck['net vote, best cell']:+.1f}",
+    usual=f"{luck['net vote, mean cell']:+.1f}",
 )
 
 # %%
@@ -221,9 +224,10 @@ show_table(
 )
 
 # %% [markdown]
-# An interval that treats people as independent assumes the last row, and the first is the one that
-# applies. Even without a threshold the people are not independent, since each trains the others'
-# models. That is why this book prints none under leave-one-out.
+# As far as the second row lies below the first, the threshold is the cause; a few dozen shuffles
+# measure that only roughly. An interval that treats people as independent assumes the last row, and
+# the first is the one that applies. Even without a threshold the people are not independent, since
+# each trains the others' models. That is why this book prints no interval under leave-one-out.
 #
 # ## In favour of the paper
 #

@@ -16,16 +16,20 @@
 # *Assumes:* [Correlation networks](03_correlation.ipynb); matrix products. *Time:* 30 minutes.
 
 # %% jupyter={"source_hidden": true}
+import warnings
+
 import numpy as np
 import torch
 from sklearn.model_selection import train_test_split
 from torch import nn
-from torch_geometric.nn import DenseGCNConv
 
 from fcnlab import plotting
 from fcnlab.gnn import adjacency
 from fcnlab.networks import Correlation
 from fcnlab.notebook import Exercise, glue, show, start
+
+with warnings.catch_warnings(action="ignore"):  # it asks for a progress widget
+    from torch_geometric.nn import DenseGCNConv
 
 # %% tags=["parameters"]
 cohort = "simulated"
@@ -156,6 +160,9 @@ show(
 # After two layers each region has 32 new features. A diagnosis is about the person, so we take each
 # feature's mean and maximum over the regions, the *readout*. A last matrix turns that into two
 # numbers, for control and for patient, and the larger one wins.
+#
+# In torch a network is an `nn.Module`, and calling it runs `forward`: the *forward pass*.
+# `nn.Parameter` marks a tensor as learned, and `nn.Linear` is a learned matrix plus a constant.
 
 
 # %%
@@ -183,9 +190,10 @@ class GCN(nn.Module):
 #
 # torch records each step of the calculation, so `backward` can work out the
 # [gradient](../book/glossary.md#gradient): how the loss would change with each weight. The
-# *optimiser* then moves every weight a little the other way. Each step sees one *batch* of people,
-# and one pass through all of them is an [epoch](../book/glossary.md#epoch). We keep a quarter of
-# the people out, to see what carries over.
+# *optimiser*, here one called Adam, then moves every weight the other way, by a step that the
+# *learning rate* `lr` sets. Each step sees one *batch* of people, and one pass through all of them
+# is an [epoch](../book/glossary.md#epoch). We keep a quarter of the people out, to see what carries
+# over.
 
 # %%
 fit, held = train_test_split(

@@ -230,7 +230,7 @@ show(
         "Share in the region's kernel",
         top=memberships.max(),
     ),
-    "How much of three networks' matrices goes into each region's kernel. The nearer a region lies to a network's centre, the more it takes, but no region takes much more than another.",
+    "How much of three networks' matrices goes into each region's kernel. The nearer a region lies to a network's centre, the more it takes, but every kernel is a broad mixture, and none comes mostly from one network.",
 )
 
 

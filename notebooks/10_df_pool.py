@@ -295,8 +295,8 @@ exercise_2.check(answer)
 
 # %% [markdown]
 # **3. Build.** Write another $D$: Cohen's d of the focus scores, the groups' absolute difference
-# over the root of their mean variance (add 0.001 to that root). Give it for the four regions of the
-# toy example.
+# over the root of their mean variance (use torch's `var`, and add 0.001 to that root). Give it for
+# the four regions of the toy example.
 
 
 # %% tags=["exercise"]

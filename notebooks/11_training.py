@@ -87,7 +87,9 @@ print(S)
 #
 # $$\Psi = \sum_l \alpha_l \, \mathrm{Proj}_l(S^{(l)}) \tag{15}$$
 #
-# A small ordinary neural network, an [MLP](../book/glossary.md#MLP), classifies the mixture:
+# This $e$ and $\alpha$ are new: `head.importance` in the code, and its softmax. $\mathrm{Proj}_l$
+# is one learned matrix for each layer. A small ordinary neural network, an
+# [MLP](../book/glossary.md#MLP), classifies the mixture:
 #
 # <a id="hf-eq-16"></a>
 #
@@ -261,7 +263,7 @@ for axis, (column, name) in zip(axes, names.items(), strict=True):
     axis.set(xlabel="Epoch", ylabel=name)
 show(
     figure,
-    f"Training HF-BrainGNN as published, with a line for each of five folds ({profile} profile). If the training loss falls and the validation loss does not, nothing learned carries over to new people.",
+    f"Training HF-BrainGNN as published, with a line for each of five folds ({profile} profile). If the training loss falls and the validation loss does not, the network is growing sure of things that do not carry over.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]

@@ -239,8 +239,8 @@ glue(
 
     Then take every edge away from the repaired model: {no_edges}. Each node's
     features are already its correlations with all others, so the graph tells it
-    nothing new. What the repairs buy is that a region's own row survives, and is
-    read by a kernel of its own.
+    nothing new. Our guess at what the repairs buy is that a region's own row
+    survives, and is read by a kernel of its own.
 
     So these scans give no reason to prefer any of the paper's parts, or a graph at
     all. With intervals this wide, they would not have shown a gain of a few points
@@ -278,8 +278,7 @@ def exercise_2():
 
 @Exercise
 def exercise_3():
-    """Few true edges survive. A network that does as well on such a graph was not
-    using the anatomy."""
+    """Few true edges survive. A network that does as well on such a graph was not shown to need the true edges."""
     return (ring[np.ix_(order, order)] * ring).sum() / ring.sum()
 
 

@@ -249,7 +249,7 @@ result = run.evaluate(GRAPH_METHODS)
 # %% jupyter={"source_hidden": true} tags=["remove-input", "hf-table-3"]
 show_scores(
     result,
-    "Table 3: eleven classifiers.",
+    "Table 3: eleven classifiers. F1 rewards finding patients with few false alarms.",
     ("accuracy", "sensitivity", "specificity", "auc", "f1"),
 )
 
@@ -277,9 +277,14 @@ show_beside_reference(result, "graphs", table_3["accuracy"], table_3["auc"])
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 curves = roc_curves(result.predictions)
+figure = plotting.roc(curves.assign(method=curves.method.map(result.label)))
+for line, name in zip(
+    figure.axes[0].lines[1:], curves.method.unique(), strict=True
+):
+    line.set(linewidth=2.5 if name in ("ridge", "gcn", "hf-braingnn") else 0.6)
 show(
-    plotting.roc(curves.assign(method=curves.method.map(result.label))),
-    "ROC curves from the test folds. Each traces a method's sensitivity and specificity as the line between patient and control is moved, and the area under it is the AUC. The grey diagonal is chance.",
+    figure,
+    "ROC curves from the test folds, thick for ridge, gcn and HF-BrainGNN. Each traces a method's sensitivity and specificity as the line between patient and control is moved, and the area under it is the AUC. The grey diagonal is chance.",
 )
 
 # %% [markdown]
@@ -318,7 +323,7 @@ figure.supxlabel("Epoch", size="medium")
 figure.supylabel("Loss, relative to the first epoch", size="medium")
 show(
     figure,
-    f"Learning curves of the eight networks in five folds ({profile} profile). The training loss includes each network's own extra terms.",
+    f"Learning curves of the eight networks in five folds ({profile} profile). The training loss includes each network's own extra terms; in mvs-gcn one of them is so large and steady that the line looks flat.",
 )
 
 # %% [markdown]
@@ -371,8 +376,10 @@ show(
 
 
 # %% [markdown]
-# The paper uses a paired t-test over folds instead. Let two methods differ in accuracy by $d$ in
-# each of $J$ folds, with mean $\bar d$ and variance $s_d^2$:
+# The paper uses a paired [t-test](../book/glossary.md#t-test) over folds instead, whose
+# [p-value](../book/glossary.md#p-value) says how often luck alone would give so large a difference.
+# Let two methods differ in accuracy by $d$ in each of $J$ folds, with mean $\bar d$ and variance
+# $s_d^2$:
 #
 # $$t = \frac{\bar d}{\sqrt{s_d^2 / J}}$$
 #
@@ -421,7 +428,7 @@ glue(
     """
     ## What the reference run showed
 
-    On ABIDE the order is nearly the reverse of the paper's. The models that see a
+    On ABIDE the paper's order does not hold. The models that see a
     list have AUCs from {forest} for the forest to {ridge} for ridge. HF-BrainGNN
     has {hf}, and the plain GCN {gcn}. The one graph network that keeps up,
     `population-gcn` at {population}, also reads each person as a list of edges.
@@ -460,14 +467,16 @@ glue(
 # The solutions. Each check below shows its own on request.
 @Exercise
 def exercise_1():
-    """Anything above 2 passes. The same people, dealt out often enough, make any
+    """The bar is 2.78 for five folds, and 1.98
+    for a hundred. The same people, dealt out often enough, make any
     difference significant."""
     return 0.02 / np.sqrt(0.06**2 / np.array([5, 100]))
 
 
 @Exercise
 def exercise_2():
-    """A fold of 44 people cannot be as steady as 0.014. That is the spread between
+    """A fold of 44 people cannot be as steady as 0.014. That may be the
+    spread between
     repeats, which share all their people."""
     correct = rows.label == rows.predicted
     return correct.groupby([rows.repeat, rows.fold]).mean().std()

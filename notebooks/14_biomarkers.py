@@ -15,6 +15,8 @@
 # procedure where the answer is known. *Assumes:* [DF-Pool](10_df_pool.ipynb). *Time:* 20 minutes.
 
 # %% jupyter={"source_hidden": true}
+import re
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -110,9 +112,10 @@ show(
 glue(
     """
     The number of these ten that are in the paper's list is {in_paper}. Over all
-    regions, mean focus and $D$ have a rank correlation of {agreement}. Keep in mind
-    that the model being explained has an AUC of {auc}: a model at chance has a top
-    ten too.
+    regions, mean focus and $D$ have a
+    [rank correlation](../book/glossary.md#rank-correlation) of {agreement}. Keep in
+    mind that the model being explained has an AUC of {auc}: a model at chance has a
+    top ten too.
     """,
     auc=result.score("hf-braingnn").estimate,
     in_paper=int(top.region.isin(reported.HF_REGIONS).sum())
@@ -148,11 +151,11 @@ show(figure, "Fig. 6: each fold's top five regions by the same rule, in blue.")
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
     """
-    Two folds share {shared} of their five regions on average, where random choices
-    would share {by_chance}. Agreement is necessary but not enough. The folds share
-    most of their training people and their first weights, and would also agree on
-    regions that simply stand out in every brain. So change the seed, and nothing
-    else.
+    Two folds' lists of five have on average {shared} regions in common, where
+    random lists would have {by_chance}. Agreement is necessary but not enough. The
+    folds share most of their training people and their first weights, and would
+    also agree on regions that simply stand out in every brain. So change the seed,
+    and nothing else.
     """,
     shared=f"{shared.mean():.1f}",
     by_chance=by_chance,
@@ -232,14 +235,16 @@ show(
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
     """
-    By the paper's rule, the published model finds {by_focus} of the ten,
-    and by $D$ it finds {by_d}. Trained on shuffled labels, the same rule finds
-    {shuffled}. The t-test finds {by_t}. Whatever the shuffled model finds is
-    owed to chance or to those regions' place in the network.
+    By the paper's rule, the published model finds {by_focus} of the ten, and by $D$
+    it finds {by_d}. Trained on shuffled labels, it finds {shuffled} and
+    {shuffled_d}: so many can arise with no knowledge of the groups, from chance or
+    from those regions' place in the network. A plain
+    [t-test](../book/glossary.md#t-test) on the edges finds {by_t}.
     """,
     by_focus=found.iloc[0],
     by_d=found.iloc[1],
     shuffled=found.iloc[4],
+    shuffled_d=found.iloc[5],
     by_t=found.iloc[6],
 )
 
@@ -255,23 +260,29 @@ glue(
     ## What the reference run showed
 
     On ABIDE, the number of top-five regions that two folds share is no higher than
-    for networks that were trained on shuffled labels: {recur}. What agreement there
-    is comes from the same first weights and the same anatomy, which are there
-    whatever the labels mean.
+    for networks that were trained on shuffled labels: {shared}, against {shuffled}.
+    What agreement there is comes from the same first weights and the same anatomy,
+    which are there whatever the labels mean.
 
     This model was at chance there, so its favourite regions say nothing about
     autism. In general, ask first whether a model predicts, then whether its list
     differs from that of a model of shuffled labels, and only then what the regions
     do.
     """,
-    recur=row.measured,
+    **dict(
+        zip(
+            ["shared", "shuffled"],
+            re.split(" against |; ", row.measured),
+            strict=False,
+        )
+    ),
 )
 
 
 # %% [markdown]
 # ## Take-aways
 #
-# - High attention is not a group difference.
+# - High focus is not a group difference.
 # - Run the explanation on shuffled labels before you interpret it.
 #
 # ## Exercises

@@ -54,6 +54,42 @@ run = start(cohort, profile, device, seed)
 # take the five regions of highest focus over everyone, not those of [Table 4](14_biomarkers.ipynb),
 # so that no label enters the choice.
 
+# %% jupyter={"source_hidden": true}
+rng, ill = np.random.default_rng(0), np.arange(160) % 2
+drawn = pd.DataFrame(
+    {
+        "MMSE": rng.normal(28.5 - 3 * ill, 0.9),
+        "Marker": rng.normal(ill, 0.35),
+        "group": np.where(ill, "patients", "controls"),
+    }
+)
+figure, axis = plotting.panels(height=2.8)
+sns.regplot(
+    drawn,
+    x="MMSE",
+    y="Marker",
+    ci=None,
+    scatter=False,
+    color="0.3",
+    line_kws={"linestyle": "--"},
+    ax=axis,
+)
+for group, part in drawn.groupby("group"):
+    sns.regplot(
+        part,
+        x="MMSE",
+        y="Marker",
+        ci=None,
+        label=group,
+        scatter_kws={"s": 10},
+        ax=axis,
+    )
+axis.legend()
+show(
+    figure,
+    "An invented marker that knows only the diagnosis. Over everyone it follows the score steeply (dashed), and within each group not at all.",
+)
+
 # %%
 result = run.evaluate(["hf-braingnn"])
 focus = biomarkers.focus_by_person(result, "hf-braingnn", run.cohort)
@@ -106,7 +142,7 @@ else:
     }
     show_table(
         correlations[list(columns)].rename(columns=columns),
-        "The correlation over everyone, and within each group.",
+        "The correlation over everyone, and within each group. Over everyone the variance is doubled, because the focus was trained on the diagnosis; p is how often luck would give so large an r.",
     )
 
 # %% [markdown]
@@ -124,7 +160,7 @@ named = biomarkers.reported_edges(run.cohort)
 
 
 # %% jupyter={"source_hidden": true} tags=["hf-fig-8"]
-def show_effects(edges, caption):
+def show_effects(edges, caption, earlier=None):
     label = (
         edges.region_1
         + " – "
@@ -133,8 +169,13 @@ def show_effects(edges, caption):
     )
     metric = "Cohen's d, patients − controls"
     table = edges.assign(edge=label, metric=metric, estimate=edges.d)
+    figure = plotting.intervals(table, {metric: 0}, rows="edge")
+    if earlier is not None:
+        figure.axes[0].plot(
+            earlier, label, "o", color=plotting.COLOURS[3], fillstyle="none"
+        )
     show(
-        plotting.intervals(table, {metric: 0}, rows="edge"),
+        figure,
         f"{caption} Bars are 95% intervals; q is corrected over the connections shown.",
     )
 
@@ -155,7 +196,7 @@ if run.cohort.truth:
 if not named.empty:
     show(
         plotting.brain_edges(named.assign(weight=named.d), run.cohort.atlas),
-        "The same twelve on the brain. Blue is weaker in this cohort's patients, and red stronger.",
+        "The same twelve on the brain. Blue lines are weaker in this cohort's patients, and red ones stronger.",
     )
 
 # %% [markdown]
@@ -203,7 +244,8 @@ retested["q_named"] = stats.false_discovery_control(retested.p)
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 show_effects(
     retested,
-    "Connections among our own core regions, tested on the half that did not choose them.",
+    "Connections among our own core regions, tested on the half that did not choose them. Hollow dots are the half that did.",
+    earlier=ours.d,
 )
 download(retested.drop(columns=["first", "second"]), "core_connections.csv")
 

@@ -279,7 +279,7 @@ show_table(
 # ## Take-aways
 #
 # - Anything that reads a label is part of the fit.
-# - Run your whole pipeline on many shuffles of the labels. If it beats chance on average, it leaks.
+# - Run your whole pipeline on many shuffles of the labels. If it beats chance on average, it leaks. A small leak can pass that test, so read the code too.
 #
 # ## Exercises
 

@@ -99,8 +99,8 @@ glue(
     """
     The combination's AUC differs from that of Ho-FCN_Tops by {over_tops}, and from
     that of the repaired HF-BrainGNN by {over_hf}. The model that sees no scan
-    reaches {confounds}. If that is above 0.5, part of any imaging score may be the
-    same confounds, seen through the scanner.
+    reaches {confounds}. If that whole interval lies above 0.5, part of any imaging
+    score may be the same confounds, seen through the scanner.
     """,
     over_tops=format_interval(
         differences.loc["ho-hf-braingnn", "ho-fcn-tops"], signed=True
@@ -239,14 +239,14 @@ glue(
     ## What the reference run showed
 
     On NYU, joining the two papers gives an AUC of {combined}, where the repaired
-    HF-BrainGNN alone has {repaired}. A better graph could hardly help a network
-    that does as well with none. The simple methods are ahead, with {ridge} for
-    ridge and {tangent} for the tangent embedding. Yet age, sex and head motion
-    alone give {confounds}, and no imaging method is shown to beat that there.
+    HF-BrainGNN alone has {repaired}. That network was not shown to gain from either
+    graph. The simple methods are ahead, with {ridge} for ridge and {tangent} for
+    the tangent embedding. Yet age, sex and head motion alone give {confounds}, and
+    no imaging method is shown to beat that there.
 
     Across all of ABIDE, with each site held out in turn, ridge has {ridge_sites}
     and the tangent embedding {tangent_sites}, against {confounds_sites} without a
-    scan. So use a simple method and many people, and always print the no-scan model
+    scan. So start with a simple method, and always print the no-scan model
     beside it. [The next chapter](16b_confounds.ipynb) shows what to do about it.
     """,
     combined=stored("beyond", "ho-hf-braingnn"),

@@ -13,7 +13,7 @@
 #
 # You will see a classifier score well on a disease that does not exist, remove the cause, and then
 # measure what removing it costs. *Assumes:*
-# [Combining the two, and crossing sites](16_combining.ipynb); linear regression. *Time:* 25
+# [Combining the two, and crossing sites](16_combining.ipynb). *Time:* 25
 # minutes.
 
 # %% jupyter={"source_hidden": true}
@@ -131,8 +131,9 @@ else:
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
     """
-    Ridge has an AUC of {before} as it is, and {after} after adjusting. Whatever it
-    loses was owed to the covariates, or cannot be told from them.
+    Ridge has an AUC of {before} as it is, and {after} after adjusting. A clear fall
+    would be owed to the covariates, or to something that cannot be told from them.
+    A small change either way is noise.
 
     ## A disease that is really a scanner
 
@@ -164,8 +165,8 @@ show(
 )
 
 # %% [markdown]
-# Cross-validation does not catch this, because every fold has the same scanners. Adjusting takes
-# the false score away. What is left scatters widely around chance, since a fold's test people all
+# Cross-validation does not catch this, because every fold has the same scanners. After adjusting,
+# the score can no longer be told from chance. It scatters widely, since a fold's test people all
 # share the error of its site means.
 #
 # A popular tool, ComBat ([Johnson et al. 2007](../book/bibliography.md#Johnson-2007)), also matches
@@ -212,9 +213,9 @@ show(
 glue(
     """
     With balanced sites the adjusted AUC is {balanced}, against {unadjusted} without
-    adjusting. With all patients at one site it is {aligned}: the true effect has
-    gone, just as the false one did. No analysis can tell those two studies apart.
-    Only recruiting both groups at every site can.
+    adjusting. With all patients at one site it is {aligned}: the true effect can no
+    longer be told from chance, just like the false one. No analysis can tell those
+    two studies apart. Only recruiting both groups at every site can.
 
     It is tempting to protect the effect by telling the adjustment who is a patient,
     as ComBat allows. But a test person's label would then shape their own features,
@@ -222,8 +223,8 @@ glue(
     covariate that the disease itself changes: adjusting for a memory score would
     remove the disease.
     """,
-    balanced=scores.estimate.iloc[0],
-    aligned=scores.estimate.iloc[-1],
+    balanced=format_interval(scores.iloc[0]),
+    aligned=format_interval(scores.iloc[-1]),
     unadjusted=unadjusted,
 )
 

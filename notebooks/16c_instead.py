@@ -175,7 +175,7 @@ top = important_edges(patterns, run.cohort.atlas).head(15)
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 show(
     plotting.brain_edges(top.assign(weight=top.pattern), run.cohort.atlas),
-    f"The 15 edges with the strongest pattern under {best}. Blue is lower in those whom it calls patients. A model of noise would have 15 too, so believe them only as far as the AUC above allows.",
+    f"The 15 edges with the strongest pattern under {best}. Blue lines are lower in those whom it calls patients. A model of noise would have 15 too, so believe them only as far as the AUC above allows.",
 )
 
 
@@ -254,10 +254,10 @@ show_table(
 
 # %% [markdown]
 # An order can travel where a threshold does not. So when the new people lie far outside its
-# training data, `evaluate` gives scores and no classes. Centring brings the classes back, but it
-# uses the test people's scans, so it is marked [transductive](../book/glossary.md#transductive). It
-# also assumes that the new site has about the same share of patients: a clinic of patients alone
-# would be centred until half of them looked well.
+# training data, `evaluate` gives scores and no classes. Centring undoes the slide, though it cannot
+# mend a threshold that was already off. It uses the test people's scans, so it is marked
+# [transductive](../book/glossary.md#transductive). It also assumes that the new site has about the
+# same share of patients: a clinic of patients alone would get the same mean score as a mixed one.
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 unseen = reference("unseen.csv").set_index("quantity")
@@ -270,7 +270,7 @@ glue(
     it is not shown to beat ridge at {ridge}. Trained on the rest of ABIDE and
     scored once on seven further sites, it has {later} and ridge {ridge_later}. So a
     linear model on a sound description of the network does carry over to new
-    scanners, and which description matters less than having many people. An AUC
+    scanners, and these data cannot say which description is better. An AUC
     near 0.7 is a finding about groups, and far from a test for one person.
     """,
     nyu=stored("beyond", "tangent"),

@@ -112,9 +112,10 @@ def tally(verdicts):
 
 glue(
     """
-    The MMSE row tests the claim as the paper makes it, over everyone. Any group
-    difference can pass that; [Severity and connections](14b_connections.ipynb) has
-    the stricter test within groups.
+    On a cohort with MCI, the MMSE row tests the claim as the paper makes it, over
+    everyone. Any group difference can pass that;
+    [Severity and connections](14b_connections.ipynb) has the stricter test within
+    groups.
 
     Of the papers' claims that this run can test, Ho-FCN_Tops has {tops};
     HF-BrainGNN has {hf}.
@@ -129,8 +130,9 @@ glue(
     """
     ## What the reference run showed
 
-    Of its {rows} rows, the reference run has {counts}; the rest are about MCI
-    itself. Supported: {supported}. Contradicted: {contradicted}.
+    Of its {rows} rows, our own two checks among them, the reference run has
+    {counts}; the rest are about MCI itself. Supported: {supported}. Contradicted:
+    {contradicted}.
 
     Most verdicts are open, for two reasons. With 175 people a lead must be near ten
     points to show. And both methods are close to chance on these scans, where no

@@ -118,8 +118,8 @@ show(
 # %% [markdown]
 # ## 5. Open the vault, once
 #
-# Fit on the workshop and score the vault, with the rival beside you. Whatever comes out is the
-# result.
+# Fit on the workshop and score the vault, with the rival beside you. The vault plays the part of
+# another study. Whatever comes out is the result.
 
 # %%
 methods = {"mine": mine, "ridge": "ridge"}
@@ -142,9 +142,9 @@ glue(
     ## 6. Write it up
 
     Save the run, and `fcnlab report` turns it into one page: who took part, the
-    scores beside the no-scan model, the edges that differ, and a Methods paragraph.
-    In Python that is `write_report`. Use a folder of your own in place of this
-    temporary one, and open its `report/index.html`.
+    scores beside a no-scan model that it adds itself, the edges that differ, and a
+    Methods paragraph. In Python that is `write_report`. Use a folder of your own in
+    place of this temporary one, and open its `report/index.html`.
     """,
     lead=format_interval(lead, signed=True),
     verdict=judge(lead.low, lead.high, 0),

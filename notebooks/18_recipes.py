@@ -16,6 +16,7 @@
 
 # %% jupyter={"source_hidden": true}
 import tempfile
+import warnings
 
 import numpy as np
 import torch
@@ -24,8 +25,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from torch_geometric.data import Batch, Data
-from torch_geometric.nn import SAGEConv, Sequential, global_mean_pool
 
 import fcnlab
 from fcnlab.classifiers.edge_svm import edge_svm
@@ -34,6 +33,10 @@ from fcnlab.evaluation import Evaluation, paired_differences
 from fcnlab.gnn import HFBrainGNNClassifier, adjacency
 from fcnlab.networks import Correlation, Edges, SparseRepresentation
 from fcnlab.notebook import Exercise, start
+
+with warnings.catch_warnings(action="ignore"):  # it asks for a progress widget
+    from torch_geometric.data import Batch, Data
+    from torch_geometric.nn import SAGEConv, Sequential, global_mean_pool
 
 # %% tags=["parameters"]
 cohort = "simulated"

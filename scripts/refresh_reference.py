@@ -124,6 +124,8 @@ def luck():
         borderline_votes(e, cohort.labels).mean() for e in shared_edges(cohort, grid)
     )
     votes = votes.set_axis(pd.MultiIndex.from_frame(grid.settings)).loc[cells.index]
+    net = votes.staying_vote + votes.entering_vote
+    write("cells", cells.rename("accuracy").reset_index())
     first, second = cells.idxmax()
     chosen = {
         "the best cell": run.paper_cell.set_params(first=(first,), second=(second,)),
@@ -140,9 +142,9 @@ def luck():
     figures = {
         "mean cell": cells.mean(),
         "best cell": cells.max(),
-        "correlation with the net vote": cells.corr(votes.staying_vote + votes.entering_vote),
-        "entering, best cell": votes.entering[first, second],
-        "entering, mean cell": votes.entering.mean(),
+        "correlation with the net vote": cells.corr(net),
+        "net vote, best cell": net[first, second],
+        "net vote, mean cell": net.mean(),
     }
     counts = {"shuffles": len(null), "shuffles beaten": int(np.sum(null < rows[-1][2] - 1e-9))}
     write("luck", {name: round(value, 4) for name, value in figures.items()} | counts)

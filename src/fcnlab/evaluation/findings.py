@@ -34,7 +34,7 @@ class Findings:
     groups : DataFrame
         The two groups' sizes and covariates, with a test of each.
     differences : DataFrame
-        :func:`edge_differences` of the training cohort.
+        ``edge_differences`` of the training cohort.
     no_scan : DataFrame
         The predictions of ``confounds`` on the same folds; no row if it has nothing to read.
     importances : dict of ndarray, each (folds, edges)

@@ -19,6 +19,11 @@ WHY_IT_DIFFERS = {
     "abide-nyu": "Other folds of the same people can move a score that far.",
     "abide": "It has more people to learn from, or other folds.",
 }
+MANY_WINS = (
+    "A claim of several wins, such as five rivals on seven metrics, shows the comparison that "
+    "decides. The worst of many must lose by more than its plain 95% interval, so a row can lie "
+    "below zero and still be inconclusive."
+)
 QUICK_DIFFERS = "The quick profile also tries fewer settings, and repeats nothing."
 
 
@@ -47,6 +52,8 @@ def show_claims(claims: pd.DataFrame, linked: bool = False) -> None:
         test = "–" if row["metric"] == "–" else as_text(f"{row['metric']}: {row['bar']}")
         lines.append(f"| {name} | {test} | {_judged(row)} | {_judged(old)} |")
     glue("\n".join(lines))
+    if claims["bar"].str.contains("in all").any():
+        note(MANY_WINS)
     if count := (claims["verdict"] != earlier["verdict"][claims.index]).sum():
         note(
             f"This run's verdict differs from the reference run's in {count} of {len(claims)} "
@@ -65,10 +72,13 @@ def _judged(row: pd.Series) -> str:
 def show_scores(result: Evaluation, title: str, metrics: tuple[str, ...] = METRICS) -> None:
     """A run's table, with its protocol, the majority-class rate and anything it warned of."""
     run = result.run
+    how = f"cross-validation {run['cv']}"
+    if run["test"]:
+        how = f"fitted once, and scored on {run['predictions_per_method']} other people"
     show_table(
         result.table(metrics),
         f"{title} This run, on {run['cohort']}: {run['patients']} patients and {run['controls']} "
-        f"controls; cross-validation {run['cv']}. {result.legend} Always naming the larger "
+        f"controls; {how}. {result.legend} Always naming the larger "
         f"group gives an accuracy of {result.majority_rate:.3f}.",
     )
     if run["warnings"]:

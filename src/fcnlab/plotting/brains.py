@@ -19,13 +19,14 @@ from fcnlab.plotting.style import COLOURS, DIVERGING, NETWORK_COLOURS, WIDTH, pa
 
 
 def brain_edges(edges: pd.DataFrame, atlas: Atlas) -> Figure:
-    """Edges on a glass brain, with regions coloured by network."""
+    """Edges on a glass brain. Regions are coloured by network, and large if they have an edge."""
     from nilearn.plotting import plot_connectome
 
     figure = plt.figure(figsize=(WIDTH, 3.4))
     colours, legend = _network_colours(atlas)
+    sizes = np.where(_matrix(edges, atlas).any(axis=0), 30, 3)
     plot_connectome(
-        _matrix(edges, atlas), atlas.coordinates, node_color=colours, node_size=18,
+        _matrix(edges, atlas), atlas.coordinates, node_color=colours, node_size=sizes,
         edge_cmap=DIVERGING, edge_kwargs={"linewidth": 1.5}, colorbar=False,
         figure=figure, axes=(0, 0.16, 1, 0.84),
     )  # fmt: skip

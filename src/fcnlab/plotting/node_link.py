@@ -56,7 +56,7 @@ def draw_brain(
     places = atlas.coordinates[:, shown]
     plot_brain_schematics(axis, direction, alpha=0.35)
     if weights is not None:
-        few = np.count_nonzero(weights) < 120
+        few = np.count_nonzero(weights) < 300
         _lines(axis, places, np.asarray(weights), *(1.4, COLOURS[3]) if few else (0.6, "#33333344"))
     axis.set(aspect=1)
     axis.axis("off")
