@@ -12,8 +12,9 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.coverage import Case, drawn_cohort, pool
 from fcnlab import evaluate, load_cohort, make_method
 from fcnlab.biomarkers.importance import important_edges, important_regions
+from fcnlab.classifiers.routing import patient_scores
 from fcnlab.data import simulate_cohort
-from fcnlab.evaluation import make_splits
+from fcnlab.evaluation import make_splits, sample_people
 from fcnlab.evaluation.differences import edge_differences
 from fcnlab.evaluation.splits import shuffle_labels
 from fcnlab.methods import METHODS
@@ -48,20 +49,20 @@ def aucs(cohorts, adjust):
     return [np.mean([run.score(model).estimate for run in runs]) for model in MODELS]
 
 
-def combat_auc(cohort, model):
-    """The same model on the same folds, with ComBat in place of our adjustment."""
+def combat_aucs(cohort):
+    """The flat models on the same folds, with ComBat in place of our adjustment."""
     from combatlearn import ComBat
 
-    method, scores = make_method(model, cohort.atlas), []
-    edges = pd.DataFrame(method.features.fit_transform(cohort.series))
+    methods, scores = [make_method(model, cohort.atlas) for model in MODELS[:3]], []
+    edges = pd.DataFrame(methods[0].features.fit_transform(cohort.series))
     for _, _, train, test in make_splits(cohort, "1x5"):
         clean = ComBat(batch=cohort.participants.site).fit(edges.iloc[train]).transform(edges)
-        fitted = method.classifier.fit(clean.iloc[train], cohort.labels[train])
-        score = getattr(fitted, "decision_function", None) or (
-            lambda x, f=fitted: f.predict_proba(x)[:, 1]
+        clean, labels = clean.to_numpy(), cohort.labels
+        models = [method.classifier.fit(clean[train], labels[train]) for method in methods]
+        scores.append(
+            [roc_auc_score(labels[test], patient_scores(m, clean[test], None)) for m in models]
         )
-        scores.append(roc_auc_score(cohort.labels[test], score(clean.iloc[test])))
-    return np.mean(scores)
+    return np.mean(scores, axis=0)
 
 
 def adjust_rows():
@@ -73,11 +74,11 @@ def adjust_rows():
             map(invented_sites, range(12))
         ),
         "The planted effect of `simulated`": [load_cohort("simulated")],
-        "Autism, on all of ABIDE": [pool(0)[0]],
+        "Autism, in 400 people of ABIDE": [sample_people(pool(0)[0], 400)],
     }
     for title, cohorts in cases.items():
         rows = {"none": aucs(cohorts, []), "site": aucs(cohorts, ["site"])}
-        rows["ComBat"] = [np.mean([combat_auc(c, model) for c in cohorts]) for model in MODELS[:3]]
+        rows["ComBat"] = np.mean(joblib.Parallel(-1)(map(joblib.delayed(combat_aucs), cohorts)), 0)
         for name, values in rows.items():
             cells = [f"{value:.2f}" for value in values] + [""] * (4 - len(values))
             yield f"| {title * (name == 'none')} | {name} | {' | '.join(cells)} |"

@@ -10,6 +10,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 from fcnlab import evaluate, make_method
 from fcnlab.adjusting import adjusted
@@ -22,13 +23,23 @@ from fcnlab.networks import Correlation, Edges
 RNG = np.random.default_rng(0)
 
 
-def test_residuals_are_those_of_least_squares_scaled_by_leverage():
+def precisions(design, features):
+    """One over each person's variance, as if 100 more features had shown everyone's to be equal."""
+    squares = np.sum((features - design @ np.linalg.lstsq(design, features)[0]) ** 2, axis=1)
+    freedom = 1 - np.sum(np.linalg.qr(design)[0] ** 2, axis=1)
+    usual = squares.sum() / freedom.sum() / features.shape[1]
+    return (features.shape[1] * freedom + 100) / (squares / usual + 100)
+
+
+def test_residuals_are_those_of_weighted_least_squares_scaled_by_leverage():
     people = pd.DataFrame({"age": RNG.normal(70, 5, 30), "sex": RNG.choice(["F", "M"], 30)})
     features = np.c_[RNG.normal(size=(30, 3)) + people[["age"]].to_numpy(), np.full(30, 0.1)]
     design = np.c_[np.ones(30), people["age"], people["sex"] == "F"]
-    slopes = np.linalg.lstsq(design[:20], features[:20])[0]
-    leverage = np.diag(design @ np.linalg.inv(design[:20].T @ design[:20]) @ design.T)
-    variances = np.r_[1 - leverage[:20], 1 + leverage[20:]][:, None]
+    weights = precisions(design[:20], features[:20])
+    inverse = np.linalg.inv(design[:20].T * weights @ design[:20])
+    slopes = inverse @ (design[:20].T * weights) @ features[:20]
+    leverage = np.diag(design @ inverse @ design.T)
+    variances = np.r_[1 - weights * leverage[:20], 1 + leverage[20:]][:, None]
     expected = features[:20].mean(axis=0) + (features - design @ slopes) / np.sqrt(variances)
     adjustment = Adjustment(["age", "sex"])
     trained = adjustment.fit_transform(features[:20], participants=people[:20])
@@ -46,9 +57,9 @@ def test_each_site_gets_one_mean_and_scale_and_a_new_one_is_centred_on_itself():
     adjustment = Adjustment().fit(features[:80], participants=people[:80])
     found = adjustment.transform(features, people)
     sites = [found[start : start + 40] for start in (0, 40, 80)]
-    np.testing.assert_allclose(
-        [site.mean(axis=0) for site in sites], [features[:80].mean(axis=0)] * 3
-    )
+    weights = [*precisions(np.eye(2).repeat(40, 0), features[:80]).reshape(2, 40), None]
+    means = [np.average(site, 0, each) for site, each in zip(sites, weights, strict=True)]
+    np.testing.assert_allclose(means, [features[:80].mean(axis=0)] * 3)
     assert np.ptp([site.std(axis=0).mean() for site in sites]) < 0.07
     assert found[120:].mean() > 15
 
@@ -71,6 +82,23 @@ def test_the_adjustment_itself_gives_a_forest_nothing_to_learn():
             scores.append(roc_auc_score(is_small[64:], np.linalg.norm(values[64:], axis=1)))
     assert np.mean(plain[1::2]) > 0.9
     assert abs(np.mean(ours[::2]) - 0.5) < 0.08 and abs(np.mean(ours[1::2]) - 0.5) < 0.08
+
+
+def test_noisy_people_give_a_kernel_nothing_to_learn():
+    """Under a plain mean, a site's quiet people all share the imprint of its noisy ones."""
+    is_small = np.arange(200) % 8 == 0
+    people, plain, ours = pd.DataFrame({"site": is_small}), [], []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        features = rng.normal(size=(200, 2000)) * rng.lognormal(0, 0.3, (200, 1))
+        means = np.array([features[:100][is_small[:100] == side].mean(0) for side in (0, 1)])
+        adjustment = Adjustment()
+        trained = adjustment.fit_transform(features[:100], participants=people[:100])
+        cleaned = np.r_[trained, adjustment.transform(features[100:], people[100:])]
+        for values, scores in ((features - means[is_small * 1], plain), (cleaned, ours)):
+            model = SVC().fit(values[:100], is_small[:100])
+            scores.append(roc_auc_score(is_small[100:], model.decision_function(values[100:])))
+    assert np.mean(plain) > 0.65 and abs(np.mean(ours) - 0.5) < 0.06
 
 
 def test_site_falls_to_chance_and_a_planted_effect_survives(toy_cohort):

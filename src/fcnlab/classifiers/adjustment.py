@@ -11,16 +11,20 @@ from sklearn.utils.validation import check_is_fitted
 from fcnlab.data.covariates import FEWEST_TO_CENTRE, centred_sites, covariate_matrix
 from fcnlab.errors import InputError
 
+#: Equal noise in everyone counts as much as this many features' evidence against it.
+PRIOR_FEATURES = 100
+
 
 class Adjustment(TransformerMixin, BaseEstimator):
-    r"""Least-squares removal of covariates from each feature, and of each site's overall scale.
+    r"""Weighted least-squares removal of covariates from each feature, and of each site's scale.
 
     .. math:: x' = \bar x + \frac{x - \bar x - B^\top c}{s \sqrt{1 \mp h}}
 
     :math:`c` are a person's centred covariates and :math:`h` their leverage; :math:`s` is their
     site's spread over all features, relative to everyone's. A training person's residual is too
     small by :math:`\sqrt{1 - h}` and anyone else's too large by :math:`\sqrt{1 + h}`. Left so,
-    its size would tell a forest or a kernel who comes from a small site.
+    its size would tell a forest or a kernel who comes from a small site. So would a noisy person's
+    mark on their site's mean, which is why :math:`B` weighs each person by their precision.
 
     A site that training never saw is centred and scaled on its own people, which assumes that
     it has about the training sites' share of patients. A missing covariate counts as average.
@@ -49,7 +53,6 @@ class Adjustment(TransformerMixin, BaseEstimator):
         """Fit, and adjust these same people. ``y`` is never read."""
         self.people_ = self._table(participants)
         self.parts_: dict[str, tuple] = {}
-        self.inverse_ = np.linalg.pinv(covariate_matrix(self.people_, self.people_), rtol=1e-8)
         return self._adjust(features, self.people_, fitting=True)
 
     def transform(self, features: Any, participants: pd.DataFrame | None = None) -> np.ndarray:
@@ -78,15 +81,17 @@ class Adjustment(TransformerMixin, BaseEstimator):
     def _adjust_part(
         self, name: str, values: np.ndarray, people: pd.DataFrame, fitting: bool
     ) -> np.ndarray:
-        covariates = covariate_matrix(people, self.people_)
-        leverage = 1 / len(self.people_) + np.sum((covariates @ self.inverse_) ** 2, axis=1)
+        design = np.c_[np.ones(len(people)), covariate_matrix(people, self.people_)]
         if fitting:
             mean = values.mean(axis=0)
-            slopes = self.inverse_.astype(values.dtype) @ (values - mean)
-            self.parts_[name] = mean, slopes, np.ptp(values, axis=0) > 0, {}
-        mean, slopes, varies, spreads = self.parts_[name]
-        residuals = (values - mean - covariates.astype(values.dtype) @ slopes) * varies
-        variances = np.maximum(1 - leverage if fitting else 1 + leverage, 1e-6)
+            noise = _noise_levels(design, values - mean)
+            inverse = np.linalg.pinv(design / noise[:, None], rtol=1e-8)
+            slopes = (inverse / noise).astype(values.dtype) @ (values - mean)
+            self.parts_[name] = mean, slopes, inverse, np.ptp(values, axis=0) > 0, {}
+        mean, slopes, inverse, varies, spreads = self.parts_[name]
+        residuals = (values - mean - design.astype(values.dtype) @ slopes) * varies
+        error = np.sum((design @ inverse) ** 2, axis=1)
+        variances = np.maximum(1 - error / noise**2 if fitting else 1 + error, 1e-6)
         sites = people.reindex(columns=["site"])["site"].astype(str).to_numpy()
         for site in (new := centred_sites(self.people_, people)):
             residuals[sites == site] -= residuals[sites == site].mean(axis=0)
@@ -99,3 +104,18 @@ class Adjustment(TransformerMixin, BaseEstimator):
             variances[sites == site] *= spread / spreads[None] or 1
         residuals /= np.sqrt(variances)[:, None]
         return np.where(varies, residuals + mean, values)
+
+
+def _noise_levels(design: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each person's residual spread over all features, relative to everyone's.
+
+    It is drawn towards 1 where a person has too few features, or too much leverage, to show it.
+    """
+    hat = design @ np.linalg.pinv(design, rtol=1e-8)
+    residuals, left = values - hat.astype(values.dtype) @ values, 1 - hat.diagonal()
+    power = np.einsum("ij,ij->i", residuals, residuals)
+    if not power.any():
+        return np.ones(len(power))
+    features = values.shape[1]
+    shown = features * power * left.sum() / power.sum()
+    return np.sqrt((shown + PRIOR_FEATURES) / (features * left + PRIOR_FEATURES))

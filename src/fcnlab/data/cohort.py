@@ -117,7 +117,10 @@ class Cohort:
 
     @property
     def visible(self) -> pd.DataFrame:
-        """What an estimator may see: the standard columns but ``group``, and those named."""
+        """The columns that an estimator may see, which are the standard and the named ones.
+
+        They never include ``group``.
+        """
         return self.participants.filter(
             list(dict.fromkeys([STANDARD[0], *STANDARD[2:], *self.covariates]))
         )
