@@ -156,7 +156,8 @@ def summarise(intervals, case, rival):
     rows = []
     for (method, metric, paired), each in intervals.groupby(["method", "metric", "paired"]):
         truth = mean.loc[method, metric] - paired * mean.loc[rival, metric]
-        printed = each.dropna(subset="low")
+        if (printed := each.dropna(subset="low")).empty:
+            continue
         covered = ((printed.low <= truth + 1e-9) & (truth - 1e-9 <= printed.high)).sum()
         needed = 2 * (printed.estimate - truth).abs().quantile(0.95)
         rows.append(
@@ -192,6 +193,8 @@ def row(title, rows, cell):
 
 
 def coverage_cell(rows):
+    if rows.empty:
+        return "none"
     lowest = f" ({100 * rows.coverage.min():.0f})" if len(rows) > 1 else ""
     text = f"{100 * rows.coverage.mean():.0f}{lowest}"
     missed = rows.below.any() or (len(rows) > 1 and rows.coverage.mean() < 0.93)

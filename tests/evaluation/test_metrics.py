@@ -114,3 +114,10 @@ def test_plain_and_corrected_t_tests():
     assert [ours.p_plain, ours.p_corrected] == pytest.approx(
         [plain.pvalue, 2 * stats.t.sf(abs(corrected), 14)]
     )
+
+
+def test_one_fit_on_other_sites_has_intervals_only_where_its_threshold_cancels():
+    score, label = np.random.default_rng(0).normal(size=40), np.arange(40) % 2
+    rows = pd.DataFrame({"participant_id": range(40), "label": label, "score": score})
+    rows = rows.assign(method="a", repeat=0, fold=0, predicted=1 * (score > 0), site="new")
+    assert set(compute_metrics(rows).dropna(subset="low").metric) == {"auc", "balanced_accuracy"}

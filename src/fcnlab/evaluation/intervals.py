@@ -28,6 +28,7 @@ LEAVE_ONE_OUT = "no interval, since leave-one-out fits are lucky or unlucky toge
 NO_PAIRS = "not defined, since no model scored both a patient and a control"
 NO_LABELS = "not defined, since nobody who was scored has a diagnosis"
 NO_CLASSES = "none, since the new people lie far outside the training data and were given no class"
+ONE_FIT = "no interval, since one fit cannot show how far its threshold moves with the training set"
 UNMEASURED = (
     f"no interval, since none is known to cover outside stratified 2- to {MOST_FOLDS}-fold "
     "and leave-site-out"
@@ -118,9 +119,11 @@ def _measured(predictions: pd.DataFrame) -> Iterator[tuple[Any, Design, dict[str
         yield method, design, measure(aligned, design)
 
 
-def _refusal(estimate: float, design: Design) -> str:
+def _refusal(metric: str, estimate: float, design: Design) -> str:
     if np.isnan(estimate):
         return NO_CLASSES if design.external and 0 < design.label.mean() < 1 else NO_PAIRS
+    if design.by_site and not design.fold.any() and metric not in ("auc", "balanced_accuracy"):
+        return ONE_FIT
     if design.stratified or design.by_site or design.external:
         return ""
     return LEAVE_ONE_OUT if design.leave_one_out else UNMEASURED
@@ -145,7 +148,7 @@ def _floor(size: float) -> float:
 def _single(metric: str, measured: Measured, design: Design, level: float) -> Interval:
     """Jeffreys' interval for as many independent people as would give this variance."""
     estimate, terms, size = measured
-    if why := _refusal(estimate, design):
+    if why := _refusal(metric, estimate, design):
         return Interval(estimate, why=why)
     people, shared = _variance(metric, terms, design)
     # Where repeats disagree, the threshold is unsteady, and it shifts with the cohort as well.
@@ -166,7 +169,7 @@ def _difference(
     metric: str, first: Measured, second: Measured, design: Design, level: float
 ) -> Interval:
     estimate = first.estimate - second.estimate
-    if why := _refusal(estimate, design):
+    if why := _refusal(metric, estimate, design):
         return Interval(estimate, why=why)
     a, b = (_single(metric, each, design, level) for each in (first, second))
     own = np.array([sum(_variance(metric, each.terms, design)) for each in (first, second)])
