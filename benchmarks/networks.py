@@ -10,6 +10,7 @@ from scipy.stats import zscore
 from benchmarks import sklearn_peers as peers
 from benchmarks.timing import COMPARISON_HEAD, comparison, real_scans, timed
 from fcnlab import make_method
+from fcnlab.data import flat_regions
 from fcnlab.evaluation import nested_leave_one_out
 from fcnlab.networks import (
     GroupSparseRepresentation,
@@ -121,6 +122,8 @@ def nested(features, labels, fits=6):
 
 
 def tangent(series):
+    series = [scan for scan in series if not flat_regions(scan).any()]
+
     def ours():
         return make_method("tangent").features.fit_transform(series)
 

@@ -240,9 +240,9 @@ glue(
 
     On NYU, joining the two papers gives an AUC of {combined}, where the repaired
     HF-BrainGNN alone has {repaired}. That network was not shown to gain from either
-    graph. The simple methods are ahead, with {ridge} for ridge and {tangent} for
-    the tangent embedding. Yet age, sex and head motion alone give {confounds}, and
-    no imaging method is shown to beat that there.
+    graph. The simple methods score highest, with {ridge} for ridge and {tangent}
+    for the tangent embedding. Yet age, sex and head motion alone give {confounds},
+    and no imaging method is shown to beat that there.
 
     Across all of ABIDE, with each site held out in turn, ridge has {ridge_sites}
     and the tangent embedding {tangent_sites}, against {confounds_sites} without a

@@ -136,6 +136,11 @@ def test_a_tap_enlarges_a_figure_and_a_solution_starts_closed(page):
     expect(page.locator(".exercise pre").first).to_contain_text("answer = ")
 
 
+def test_a_note_that_follows_computed_prose_is_on_the_page(page):
+    visit(page, "book/chapters/17_claims.html")
+    expect(page.locator(".run-note", has_text="A claim of several wins")).to_have_count(2)
+
+
 def test_a_quiz_explains_the_choice_that_is_opened(page):
     visit(page, "book/foundations_quiz.html")
     expect(page.locator(".choice p:visible")).to_have_count(0)

@@ -67,8 +67,8 @@ def _code_and_prose(cell: NotebookNode) -> list[NotebookNode]:
         if is_prose:
             parts += [new_markdown_cell(to_myst(each.data[MARKDOWN], True)) for each in group]
             continue
-        if len(parts) > 1:
-            parts.append(new_code_cell(metadata=cell.metadata | {"tags": ["remove-input"]}))
+        if len(parts) > 1:  # Sphinx would skip a cell without code, and its outputs.
+            parts.append(new_code_cell("...", metadata=cell.metadata | {"tags": ["remove-input"]}))
         parts[-1].outputs = list(group)
     return parts
 
