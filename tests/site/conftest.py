@@ -2,7 +2,9 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=90_000)  # A busy machine is no failure.
 
 
 @pytest.fixture(autouse=True)

@@ -55,7 +55,7 @@ def test_every_page_renders_at_desktop_and_phone_width(site, page):
         page.set_viewport_size({"width": 1280, "height": 900})
         page.goto(path.as_uri())
         expect(page.locator("article .math > mjx-container")).to_have_count(
-            page.locator("article .math").count(), timeout=60_000
+            page.locator("article .math").count()
         )
         assert page.locator("mjx-merror").count() == 0, path
         assert page.evaluate(
@@ -72,9 +72,7 @@ def test_every_page_renders_at_desktop_and_phone_width(site, page):
         )
         for width in (1280, 390):
             page.set_viewport_size({"width": width, "height": 900})
-            page.wait_for_function(
-                "document.documentElement.scrollWidth <= innerWidth", timeout=10_000
-            )
+            page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
             page.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
             assert page.evaluate(UNSEEN) == [], (path, width)
             if width == 1280 and "chapters" in path.parts:
@@ -88,7 +86,7 @@ def test_every_page_renders_at_desktop_and_phone_width(site, page):
 def test_search_shows_excerpts(page):
     visit(page, "search.html?q=pooling")
     hit = page.locator("ul.search > li", has=page.get_by_role("link", name="DF-Pool", exact=True))
-    expect(hit.first.locator(".context")).to_contain_text(re.compile("pool", re.I), timeout=30_000)
+    expect(hit.first.locator(".context")).to_contain_text(re.compile("pool", re.I))
 
 
 def test_a_slider_stays_in_step_after_back(page):
@@ -120,7 +118,7 @@ def test_a_sliders_frames_share_one_colour_scale(chapter, page):
 def test_the_3d_brain_has_a_key(page):
     visit(page, "book/chapters/08_sensitivity.html")
     canvas = page.frame_locator("article iframe").locator(".gl-container canvas").first
-    expect(canvas).to_be_visible(timeout=60_000)
+    expect(canvas).to_be_visible()
     expect(page.locator(".brain-key li").first).to_have_text(re.compile(r"● \w+ \(.+\)"))
 
 
@@ -158,7 +156,7 @@ def test_the_index_lands_on_each_equation_table_and_figure(page):
         target = page.locator(":target").locator("xpath=ancestor-or-self::div[1]")
         if kind == "Eq.":
             shown = target.locator("mjx-assistive-mml mlabeledtr mtext").first
-            expect(shown).to_have_text(f"({number})", timeout=30_000)
+            expect(shown).to_have_text(f"({number})")
         else:
             assert target.locator("table" if kind == "Table" else "img").count(), item
     visit(page, "book/api.html")

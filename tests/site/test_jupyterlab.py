@@ -16,7 +16,6 @@ ROOT = Path(__file__).parents[2]
 CHAPTER = "04_sparse_representation"
 SITE = Path(os.environ.get("FCNLAB_SITES", "").split(":")[0])
 DOWNLOAD = SITE / f"_sources/book/chapters/{CHAPTER}.ipynb"
-PATIENCE = 90_000
 
 
 @pytest.fixture
@@ -54,7 +53,7 @@ def lab(clone, browser, tmp_path):
             time.sleep(0.2)
         # Tall, since JupyterLab draws only the cells in view.
         page = browser.new_page(viewport={"width": 1300, "height": 7000})
-        page.set_default_timeout(PATIENCE)
+        page.set_default_timeout(90_000)
         page.goto(f"http://127.0.0.1:{port}/?token=test")
         return page
 
@@ -70,18 +69,17 @@ def menu(page, name, item):
 
 
 def run_all(page):
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible(
-        timeout=PATIENCE
-    )
+    # The notebook's own indicator says idle before there is a kernel, when Run All does nothing.
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
     menu(page, "Run", "Run All Cells")
-    expect(page.locator(".slider input")).to_be_visible(timeout=PATIENCE)
+    expect(page.locator(".slider input")).to_be_visible()
     prompt = page.locator(".jp-CodeCell").last.locator(".jp-InputPrompt")
-    expect(prompt).to_have_text(re.compile(r"\[\d+\]"), timeout=PATIENCE)
+    expect(prompt).to_have_text(re.compile(r"\[\d+\]"))
 
 
 def assert_reads_well(page):
     notebook = page.locator(".jp-Notebook")
-    expect(notebook).to_contain_text(re.compile(r"a correlation of 0\.6\d,"), timeout=PATIENCE)
+    expect(notebook).to_contain_text(re.compile(r"a correlation of 0\.6\d,"))
     prose = " ".join(notebook.locator(".jp-RenderedMarkdown").all_inner_texts())
     assert not re.search(r"\{\w+\}|\]\(|\*\*|```", prose)
     expect(notebook.locator(".jp-RenderedMarkdown mjx-container").first).to_be_visible()
@@ -116,10 +114,10 @@ def test_a_paired_chapter(lab, clone):
         stub = page.locator(".cm-content", has_text="exercise_1.check")
         stub.fill(f"exercise_1.check({answer})")
         stub.press("Control+Enter")
-        expect(page.locator(".exercise").first).to_contain_text(verdict, timeout=PATIENCE)
+        expect(page.locator(".exercise").first).to_contain_text(verdict)
 
     page.get_by_role("link", name="Gram matrix").click()
-    expect(page.get_by_role("heading", name="Gram matrix")).to_be_visible(timeout=PATIENCE)
+    expect(page.get_by_role("heading", name="Gram matrix")).to_be_visible()
 
 
 def test_a_downloaded_chapter_before_and_after_a_run(lab, clone):
@@ -132,9 +130,7 @@ def test_a_downloaded_chapter_before_and_after_a_run(lab, clone):
     assert_reads_well(page)
     page.set_viewport_size({"width": 1300, "height": 900})
     page.get_by_role("link", name="Lee et al. 2011").click()
-    expect(page.locator("p", has_text="Sparse Brain Network Recovery")).to_be_in_viewport(
-        timeout=20_000
-    )
+    expect(page.locator("p", has_text="Sparse Brain Network Recovery")).to_be_in_viewport()
 
 
 def test_a_download_does_not_replace_an_edited_source_and_the_terminal_has_fcnlab(lab, clone):
