@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import torch
+from torch.optim.adam import adam
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_aliasing
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
@@ -88,6 +89,13 @@ class UnfusedAdam(torch.optim.Adam):
         super().__init__(*args, foreach=True, **kwargs)
 
 
+def unfused(*args, fused, **kwargs):
+    """Unlike the fused form, this one keeps its step counts on the CPU."""
+    counts = [count.cpu() for count in args[5]]
+    adam(*args[:5], counts, foreach=True, **kwargs)
+    torch._foreach_add_(args[5], 1)
+
+
 @contextmanager
 def stand_in():
     """Within this, fcnlab finds a GPU. Yields what counts the device's operations."""
@@ -97,6 +105,7 @@ def stand_in():
         patch("torch.cuda.get_device_properties", lambda device: memory),
         patch("torch.random.fork_rng", partial(lambda fork, _: fork([]), torch.random.fork_rng)),
         patch("torch.optim.Adam", UnfusedAdam),
+        patch("fcnlab.gnn.adam.adam", unfused),
         patch("torch.inference_mode", torch.no_grad),
         Relabelling(),
         Computing() as computing,

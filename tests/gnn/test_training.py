@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -10,6 +13,7 @@ from benchmarks.pyg_peers import as_graphs
 from fcnlab import make_method
 from fcnlab.errors import InputError
 from fcnlab.gnn import REPAIRS, HFBrainGNNClassifier, adjacency, estimator
+from fcnlab.gnn.adam import Adam
 from fcnlab.networks import Correlation, correlations
 
 
@@ -48,15 +52,38 @@ def test_the_best_epoch_is_restored_with_the_d_of_its_training_part(problem):
     assert (explanation.selected.sum(axis=1) == 4).all()
 
 
+def test_adam_takes_pytorchs_steps():
+    torch.manual_seed(0)
+    first = torch.randn(2, 5)
+    ours, theirs = ([row.clone().requires_grad_() for row in first] for _ in range(2))
+    optimiser, expected = Adam(ours, 0.1), torch.optim.Adam(theirs, 0.01, weight_decay=0.1)
+    for step in range(6):
+        expected.zero_grad()
+        for weights in (ours, theirs):
+            sum(each.sin().sum() for each in weights[: 1 + step % 2]).backward()
+        optimiser.step(0.01)
+        expected.step()
+    torch.testing.assert_close(ours, theirs)
+
+
+def test_training_does_not_import_the_compiler():
+    code = (
+        "import sys, fcnlab; from fcnlab.data import simulate_cohort; c = simulate_cohort(5, 5);"
+        "fcnlab.make_method('hf-braingnn', c.atlas, max_epochs=1).fit(c.series, c.labels);"
+        "assert 'torch._dynamo' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_the_rate_is_halved_every_30_epochs(problem, monkeypatch):
     model, matrices, labels = problem
-    rates, step = [], torch.optim.Adam.step
+    rates, step = [], Adam.step
 
-    def recording_step(self):
-        rates.append(self.param_groups[0]["lr"])
-        return step(self)
+    def recording_step(self, rate):
+        rates.append(rate)
+        return step(self, rate)
 
-    monkeypatch.setattr(torch.optim.Adam, "step", recording_step)
+    monkeypatch.setattr(Adam, "step", recording_step)
     model.set_params(max_epochs=61, patience=99, batch_size=None).fit(matrices, labels)
     assert rates == [1e-3] * 30 + [5e-4] * 30 + [2.5e-4]
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.spatial.distance import squareform
 
 from fcnlab.data import CorrelationMatrix
 from fcnlab.errors import InputError
@@ -46,3 +47,12 @@ def test_strongest_fifth_of_aal90_is_801_edges(toy_cohort):
 def test_ties_go_by_index():
     kept = keep_strongest(torch.ones(1, 4, 4), 0.5)
     assert to_edges(kept.numpy()).tolist() == [[1, 1, 1, 0, 0, 0]]
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.5, 0.93, 1])
+def test_thinning_keeps_what_a_stable_sort_would(share):
+    edges = np.random.default_rng(0).integers(-3, 4, (20, 45)).astype(float)
+    thinned = keep_strongest(torch.tensor(np.array([squareform(row) for row in edges])), share)
+    weak = np.argsort(-np.abs(edges), kind="stable")[:, round(share * 45) :]
+    np.put_along_axis(edges, weak, 0, axis=1)
+    np.testing.assert_array_equal(to_edges(thinned.numpy()), edges)

@@ -20,13 +20,12 @@ class CorrelationMatrix(np.ndarray):
 
 def is_symmetric(array: np.ndarray) -> bool:
     """Whether an array is a square, symmetric matrix, as no recording is."""
-    return array.shape == array.shape[::-1] and np.allclose(
-        array,
-        array.T,
-        rtol=1e-4,
-        atol=1e-6 * np.abs(array[np.isfinite(array)]).max(initial=0),
-        equal_nan=True,
-    )
+    if array.shape != array.shape[::-1]:
+        return False
+    if (array == array.T).all():
+        return True
+    largest = np.abs(array[np.isfinite(array)]).max(initial=0)
+    return np.allclose(array, array.T, rtol=1e-4, atol=1e-6 * largest, equal_nan=True)
 
 
 def flat_regions(scan: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
+from fcnlab.gnn.adam import Adam
 from fcnlab.gnn.network import Inputs, Network, rows
 from fcnlab.gnn.stack import Stack
 
@@ -73,10 +74,7 @@ def train(members: list[Training], inputs: Inputs, labels: Tensor, batch_size: i
     """
     first, device = members[0], labels.device
     stack = Stack([member.network for member in members])
-    optimiser = torch.optim.Adam(
-        stack.parameters, first.learning_rate, weight_decay=first.weight_decay, fused=True
-    )
-    halving = torch.optim.lr_scheduler.StepLR(optimiser, HALVING_EPOCHS, 0.5)
+    optimiser = Adam(stack.parameters, first.weight_decay)
     generator = torch.Generator().manual_seed(first.seed)
     n_batches = math.ceil(len(first.train) / (batch_size or len(first.train)))
     people = torch.stack([member.train for member in members]).to(device)
@@ -90,7 +88,7 @@ def train(members: list[Training], inputs: Inputs, labels: Tensor, batch_size: i
         network.end_epoch(inputs, people, labels[people])
         return torch.stack(network.assess(rows(inputs, held_out), labels[held_out]))
 
-    while not all(member.finished for member in members):
+    for epoch in range(max(member.max_epochs for member in members)):
         first.network.train()
         # One draw per person orders the batches; the rest is the network's noise.
         draws = torch.rand(len(first.train), 1 + first.network.noise_size, generator=generator)
@@ -99,11 +97,9 @@ def train(members: list[Training], inputs: Inputs, labels: Tensor, batch_size: i
         total = torch.zeros(len(members), device=device)
         for batch, noise in zip(batches, noises, strict=True):
             losses = stack.call(batch_loss, batch, noise)
-            optimiser.zero_grad()
             losses.sum().backward()
-            optimiser.step()
+            optimiser.step(first.learning_rate / 2 ** (epoch // HALVING_EPOCHS))
             total += losses.detach()
-        halving.step()
 
         first.network.eval()
         with torch.inference_mode():
@@ -115,6 +111,7 @@ def train(members: list[Training], inputs: Inputs, labels: Tensor, batch_size: i
             index = torch.tensor(improved).to(device)
             for name, value in stack.saved.items():
                 best[name][index] = value[index]
-    optimiser.zero_grad()
+        if all(member.finished for member in members):
+            break
     for at, member in enumerate(members):
         member.network.eval().load_state_dict({name: value[at] for name, value in best.items()})

@@ -164,9 +164,17 @@ def _enter(
     new, unexplained = basis[-1], gram[region, region]
     for j in range(len(new)):
         new[j] = 0.0 if signs[j] else -gram[region, j]
-    for row in range(len(basis) - 1):
+    old = len(basis) - 1
+    for row in range(old):
+        unexplained -= basis[row, region] ** 2
+    # Four rows to a pass, since storing the sum is what takes the time.
+    for row in range(0, old - 3, 4):
+        a, b, c, d = basis[row], basis[row + 1], basis[row + 2], basis[row + 3]
+        of_a, of_b, of_c, of_d = a[region], b[region], c[region], d[region]
+        for j in range(len(new)):
+            new[j] += of_a * a[j] + of_b * b[j] + of_c * c[j] + of_d * d[j]
+    for row in range(old - old % 4, old):
         overlap = basis[row, region]
-        unexplained -= overlap * overlap
         for j in range(len(new)):
             new[j] += overlap * basis[row, j]
     if unexplained <= DEPENDENT * gram[region, region]:
@@ -194,20 +202,18 @@ def _leave(
     last = basis[-1]
     for j in range(len(last)):
         chosen_gram[j] = gram[region, j] if signs[j] and j != region else 0.0
-    drift = 0.0
     for row in range(len(basis) - 1):
         length = np.sqrt(last[region] ** 2 + basis[row, region] ** 2)
         cosine, sine = (last[region] / length, basis[row, region] / length) if length else (1, 0)
-        overlap, pull = 0.0, 0.0
+        overlap = 0.0
         for j in range(len(last)):
             kept = cosine * basis[row, j] - sine * last[j]
             last[j] = cosine * last[j] + sine * basis[row, j]
             basis[row, j] = kept
             overlap += kept * chosen_gram[j]
-            pull += kept * signs[j]
         basis[row, region] = -overlap
-        drift -= overlap * pull
-    share = velocity[region] / last[region]
+    share, drift = velocity[region] / last[region], 0.0
     for j in range(len(last)):
         velocity[j] -= share * last[j]
+        drift -= chosen_gram[j] * velocity[j]
     velocity[region] = drift
