@@ -9,8 +9,18 @@ from pathlib import Path
 import fcnlab
 
 LAYERS = [
-    *("errors", "writing", "cache", "progress", "notices", "memory", "device", "data", "networks"),
-    *("classifiers", "gnn", "method", "adjusting", "parameters", "methods", "studies"),
+    *("errors", "writing", "cache", "progress", "notices", "memory", "workers", "device"),
+    *(
+        "data",
+        "networks",
+        "classifiers",
+        "gnn",
+        "method",
+        "adjusting",
+        "parameters",
+        "methods",
+        "studies",
+    ),
     *("evaluation", "sweeps", "biomarkers", "plotting", "report", "export"),
     *("publishing", "notebook", "cli", "__main__", "__init__"),
 ]

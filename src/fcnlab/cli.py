@@ -2,8 +2,13 @@
 
 import argparse
 import ast
+import atexit
+import gc
 import sys
 import warnings
+from contextlib import nullcontext
+from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +24,9 @@ COHORT_HELP = "simulated, abide-nyu, abide, or a folder"
 def main(argv: list[str] | None = None) -> int:
     """Run a subcommand; the exit status is 1 if it fails."""
     arguments = _parser().parse_args(argv)
+    # The imports make so many lasting objects that searching them for garbage takes half a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)
@@ -147,6 +155,9 @@ def _check(arguments: argparse.Namespace) -> None:
 def _book(arguments: argparse.Namespace) -> None:
     if not all(map(find_spec, ("jupyter_book", "jupytext", "papermill", "ipykernel"))):
         raise InputError('the book needs the "book" extra. Add it: pip install "fcnlab[book]"')
+    from fcnlab.publishing.processes import warm_up
+
+    warm_up()
     from fcnlab.device import resolve_device
     from fcnlab.publishing.build import build_book
 
@@ -165,6 +176,25 @@ def _book(arguments: argparse.Namespace) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
+    from fcnlab.workers import starting_workers
+
+    # A cluster has workers of its own, and one fit on another study needs none.
+    elsewhere = arguments.scheduler or arguments.test
+    with nullcontext() if elsewhere else starting_workers(partial(_import, arguments.method)):
+        _score(arguments)
+
+
+def _import(methods: list[str]) -> None:
+    """Load what fitting these methods needs."""
+    from fcnlab.data import load_atlas
+    from fcnlab.methods import make_method
+
+    import_module("fcnlab.evaluation")
+    for name in methods:
+        make_method(name, load_atlas("aal116"))
+
+
+def _score(arguments: argparse.Namespace) -> None:
     from fcnlab.data.cohort import STANDARD
     from fcnlab.evaluation import evaluate
     from fcnlab.evaluation.cluster import dask_cluster

@@ -3,13 +3,18 @@
 import json
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import jupytext
+import nbclient
 import nbformat
+import psutil
 import pytest
 
 from fcnlab.errors import BuildError, InputError
 from fcnlab.publishing import build, markup, site, sources
+from fcnlab.publishing.execute import execute_chapter
 
 HEADER = """\
 # ---
@@ -171,3 +176,42 @@ def test_a_released_site_is_rebuilt_in_place(book, tmp_path, toy_cohort):
     (out / site.MANIFEST).write_text(json.dumps({"run": run, "files": ["index.html"]}))
     build.build_book(toy_cohort(), PARAMETERS, out)
     assert (out / "index.html").read_text() != "released"
+
+
+def test_a_kernel_is_fresh_and_shows_what_jupyters_own_would():
+    source = HEADER + (
+        "import matplotlib.pyplot as plt, pandas as pd\n"
+        "assert not hasattr(pd, 'left_behind')\n"
+        "pd.left_behind = True\n"
+        "print(pd.DataFrame([range(1000, 1019)]))\n"
+        "plt.plot([1, 2]);\n"
+    )
+    plain = nbclient.execute(jupytext.reads(source, "py:percent")).cells[-1].outputs
+    assert "image/png" in plain[1].data
+    for _ in range(2):
+        ours = execute_chapter("01_one", source, PARAMETERS, False, 1).notebook
+        assert nbformat.reads(ours, 4).cells[-1].outputs == plain
+
+
+def test_a_chapter_may_use_workers_and_a_dead_kernel_is_named():
+    source = HEADER + "from joblib import Parallel, delayed\nParallel(-1)([delayed(abs)(-3)] * 2)"
+    assert "[3, 3]" in execute_chapter("01_one", source, PARAMETERS, False, 2).notebook
+    with pytest.raises(BuildError, match="01_one lost its kernel"):
+        execute_chapter("01_one", HEADER + "import os\nos._exit(1)", PARAMETERS, False, 1)
+
+
+def test_a_failure_stops_the_other_chapters(book, tmp_path, toy_cohort, monkeypatch):
+    monkeypatch.setattr(build.joblib, "cpu_count", lambda: 2)
+    pid = tmp_path / "pid"
+    start = f"{HEADER}import os, pathlib, time\npid = pathlib.Path({str(pid)!r})\n"
+    (book / "notebooks/01_one.py").write_text(
+        start + "pid.write_text(str(os.getpid()))\ntime.sleep(600)"
+    )
+    (book / "notebooks/02_two.py").write_text(
+        start + "while not pid.exists(): time.sleep(0.1)\n1 / 0"
+    )
+    with pytest.raises(BuildError, match="02_two failed"):
+        build.build_book(toy_cohort(), PARAMETERS, tmp_path / "site")
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(int(pid.read_text())).wait(60)
+    assert not psutil.pid_exists(int(pid.read_text()))

@@ -1,7 +1,6 @@
 """The one way that repeated fits are run: from the cache, else on joblib's workers or Dask."""
 
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
@@ -14,6 +13,7 @@ from fcnlab.cache import keep, recall
 from fcnlab.evaluation.cluster import clients, on_cluster
 from fcnlab.notices import Notice, collect_warnings
 from fcnlab.progress import progress
+from fcnlab.workers import pool
 
 
 def execute(
@@ -49,12 +49,7 @@ def execute(
 def _map(work: Sequence[Callable[[Any], Any]], data: Any, workers: int) -> Iterator[Any]:
     if clients:
         return on_cluster(work, data)
-    # joblib replaces a worker that has grown, between two jobs. Nothing is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-    parallel = joblib.Parallel(
-        workers if len(work) > 1 else 1, return_as="generator", mmap_mode="c"
-    )
-    return parallel(joblib.delayed(each)(data) for each in work)
+    return pool(workers if len(work) > 1 else 1)(joblib.delayed(each)(data) for each in work)
 
 
 def _attempt(

@@ -13,6 +13,7 @@ from fcnlab.data import Cohort
 from fcnlab.errors import InputError
 from fcnlab.progress import progress
 from fcnlab.publishing.execute import Executed, code_of, execute_chapter, placeholder, with_prose
+from fcnlab.publishing.processes import stop_processes
 from fcnlab.publishing.site import publish, published_chapters, read_manifest
 from fcnlab.publishing.sources import chapters, find_chapter, source_root
 
@@ -81,16 +82,21 @@ def build_book(
     _say(f"Running {len(pending)} of {len(sources)} chapters on {cohort.name}.")
     kernels = max(1, min(joblib.cpu_count(), MOST_KERNELS, len(pending)))
     cores = joblib.cpu_count() // kernels
-    work = joblib.Parallel(kernels, return_as="generator_unordered", batch_size=1)(
+    work = joblib.Parallel(kernels, "threading", "generator_unordered", batch_size=1)(
         joblib.delayed(_timed)(name, sources[name], parameters, cohort.private, cores, scheduler)
         for name in pending
     )
-    for done, (name, executed, seconds) in enumerate(progress(work, "chapters", len(pending)), 1):
-        notebooks[name] = executed.notebook
-        keep(keys[name], executed.notebook)
-        _say(f"[{done:2}/{len(pending)}] {name}: {seconds:.0f} s\n{executed.messages}".strip())
-    _say("Rendering the site.")
-    publish(notebooks, run, out)
+    try:
+        for done, (name, executed, seconds) in enumerate(
+            progress(work, "chapters", len(pending)), 1
+        ):
+            notebooks[name] = executed.notebook
+            keep(keys[name], executed.notebook)
+            _say(f"[{done:2}/{len(pending)}] {name}: {seconds:.0f} s\n{executed.messages}".strip())
+        _say("Rendering the site.")
+        publish(notebooks, run, out)
+    finally:
+        stop_processes()
     _say(f"Done in {time.monotonic() - start:.0f} s. Open {out / 'index.html'}")
 
 

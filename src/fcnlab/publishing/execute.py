@@ -2,29 +2,20 @@
 
 import ast
 import logging
-import os
 from typing import Any, NamedTuple
 
 import jupytext
 import nbformat
 import papermill
-from jupyter_client import AsyncKernelManager
-from jupyter_client.kernelspec import KernelSpecManager
 from nbformat import NotebookNode
 
 from fcnlab.errors import BuildError
+from fcnlab.publishing.kernel import ThisInterpreter
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 #: What a chapter's parameters cell holds until a reader edits it.
 DEFAULTS = {"cohort": "simulated", "profile": "quick", "device": "auto", "seed": 0}
-
-
-class ThisInterpreter(AsyncKernelManager):
-    """With no folder of kernels to search, ``python3`` is the interpreter that runs this."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
 
 class Executed(NamedTuple):
@@ -50,15 +41,14 @@ def execute_chapter(
     overridden = _set_parameters(notebook, parameters)
     logging.getLogger("papermill").setLevel(logging.ERROR)
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), str(cores))
-    environment = dict(os.environ)
-    os.environ.update(limits, FCNLAB_BUILDING="1", FCNLAB_SCHEDULER=scheduler or "")
+    variables = limits | {"FCNLAB_BUILDING": "1", "FCNLAB_SCHEDULER": scheduler or ""}
     try:
         notebook = papermill.execute_notebook(
             notebook,
             None,
             parameters,
             kernel_name="python3",
-            kernel_manager_class=ThisInterpreter,
+            kernel_manager_class=ThisInterpreter.with_variables(variables),
             progress_bar=False,
             start_timeout=300,
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
@@ -73,9 +63,6 @@ def execute_chapter(
         raise BuildError(
             f"Chapter {name} lost its kernel, perhaps for lack of memory: {error}"
         ) from None
-    finally:
-        os.environ.clear()
-        os.environ.update(environment)
     if private:
         _set_parameters(notebook, {"cohort": DEFAULTS["cohort"]})
     messages = "".join(overridden) + _tidy(notebook)

@@ -1,12 +1,14 @@
 """Render executed chapters with Jupyter Book, and put the site in its folder."""
 
+import gc
+import io
 import json
 import os
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
+from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ import nbformat
 from fcnlab.errors import BuildError, InputError
 from fcnlab.publishing.editions import download_edition, page_edition
 from fcnlab.publishing.markup import LISTS, list_page, to_myst
+from fcnlab.publishing.processes import start_process
 from fcnlab.publishing.sources import source_root
 from fcnlab.writing import IGNORE_ALL, write_text
 
@@ -22,6 +25,7 @@ MANIFEST = ".fcnlab-site.json"
 CHAPTERS = Path("book/chapters")
 #: The chapters as they were executed, from which `--only` renders the others again.
 EXECUTED = Path("_executed")
+LOG = ".complaints"
 
 
 def read_manifest(out: Path) -> dict[str, Any] | None:
@@ -50,17 +54,12 @@ def publish(notebooks: dict[str, str], run: dict[str, Any], out: Path) -> None:
         executed = {name: nbformat.reads(text, 4) for name, text in notebooks.items()}
         pages = {name: page_edition(notebook) for name, notebook in executed.items()}
         _stage(staging, pages)
-        command = "from jupyter_book.cli.main import main; main()"
         stamp = f"Cohort: {run['cohort']}. Profile: {run['profile']}. Device: {run['device']}."
-        result = subprocess.run(
-            [sys.executable, "-c", command, "build", ".", "-W", "-n", "--keep-going", "-q"],
-            cwd=staging,
-            env=os.environ | {"FCNLAB_STAMP": stamp, "NO_COLOR": "1"},
-            capture_output=True,
-            text=True,
-        )
-        if result.returncode:
-            report = result.stderr.partition("Traceback")[0].strip() or result.stderr
+        environment = os.environ | {"FCNLAB_STAMP": stamp, "NO_COLOR": "1"}
+        (sphinx := start_process(partial(_render, staging), environment)).join()
+        if sphinx.exitcode:
+            log = (staging / LOG).read_text(encoding="utf-8")
+            report = log.partition("Traceback")[0].strip() or log
             raise BuildError(f"Jupyter Book failed:\n{_located(report, staging, pages)}")
         built = staging / "_build" / "html"
         (built / EXECUTED).mkdir()
@@ -70,6 +69,19 @@ def publish(notebooks: dict[str, str], run: dict[str, Any], out: Path) -> None:
                 download_edition(notebook), built / "_sources" / CHAPTERS / f"{name}.ipynb"
             )
         replace_site(built, run, out)
+
+
+def _render(staging: Path) -> None:
+    gc.disable()  # Sphinx frees little, and looking for it takes a fifth of the time.
+    os.chdir(staging)
+    with (
+        (staging / LOG).open("w", encoding="utf-8") as log,
+        redirect_stderr(log),
+        redirect_stdout(io.StringIO()),
+    ):
+        from jupyter_book.cli.main import main
+
+        main(["build", ".", "-W", "-n", "--keep-going", "-q"])
 
 
 def _stage(staging: Path, pages: dict[str, Any]) -> None:
