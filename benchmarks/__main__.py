@@ -11,7 +11,7 @@ os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS
 
 import joblib
 
-from benchmarks import commands, coverage, findings, graphs, networks, scaling
+from benchmarks import commands, coverage, features, findings, graphs, networks, scaling
 from benchmarks.pages import fill
 from fcnlab.cache import versions
 
@@ -26,9 +26,11 @@ def machine():
 SECTIONS = {
     "machine": machine,
     "networks": networks.rows,
+    "fold": networks.fold_rows,
     "epoch": graphs.epoch_rows,
     "table-3": graphs.table_3_rows,
     "commands": commands.rows,
+    "features": features.rows,
     "methods": commands.method_rows,
     "full-book": commands.full_book_rows,
     "scaling": scaling.rows,

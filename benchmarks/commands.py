@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from fcnlab import load_cohort
 from fcnlab.cache import clear_cache
 from fcnlab.evaluation import sample_people
 from fcnlab.methods import METHODS
-from fcnlab.publishing.sources import find_chapter
+from fcnlab.publishing.sources import chapters, find_chapter
 
 
 class Measured(NamedTuple):
@@ -65,21 +65,45 @@ def edited(name, addition):
         chapter.write_text(text)
 
 
+def other_sites(size=10_000):
+    """People of ABIDE outside NYU, on whose scans no speed was tuned."""
+    abide = load_cohort("abide")
+    return sample_people(abide.subset(np.flatnonzero(abide.participants.site != "NYU")), size)
+
+
+def write_folder(cohort, folder):
+    folder.mkdir()
+    cohort.participants.to_csv(folder / "participants.tsv", sep="\t", index=False)
+    for person, scan in zip(cohort.participants.participant_id, cohort.series, strict=True):
+        np.savetxt(folder / f"sub-{person}.csv", scan, delimiter=",")
+    return folder
+
+
+def longest_first(book):
+    times = re.findall(r"\] \d+\w?_(\w+): (\d+) s", book.output)
+    return sorted(((int(seconds), name) for name, seconds in times), reverse=True)
+
+
 def rows():
     yield "| Command | Time | Target |\n| --- | --- | --- |"
     yield row("`fcnlab --help`", min(run("--help").seconds for _ in range(3)), 0.3)
-    yield row("`fcnlab check abide`", run("check abide").seconds)
     with tempfile.TemporaryDirectory() as folder:
+        scans = write_folder(other_sites(60), Path(folder, "scans"))
+        ridge = run(f"evaluate {scans} --method ridge --cv 1x5 --out {folder}/ridge")
+        yield row("`fcnlab evaluate` with `ridge` on 60 people", ridge.seconds, 2.8)
         clear_cache()
-        book = f"book --out {folder}"
-        yield row("`fcnlab book`", run(book).seconds, 180)
-        for name, kind, addition in (
-            ("fooling", "prose", "# %% [markdown]\n# An edit."),
-            ("baselines", "code", "# %%\nedited = True"),
-            ("fooling", "code", "# %%\nedited = True"),
-        ):
-            with edited(name, addition):
-                yield row(f"Again, after editing the {kind} of `{name}`", run(book).seconds, 30)
+        book = f"book --out {folder}/site"
+        yield row("`fcnlab book`", run(book).seconds, 306)
+        with edited("fooling", "# %% [markdown]\n# An edit."):
+            yield row("Again, after editing prose", run(book).seconds, 30)
+        with ExitStack() as edits:
+            for chapter in chapters():
+                edits.enter_context(edited(chapter.stem, "# %%\nedited = 1"))
+            names = [name for _, name in longest_first(run(book))]
+        for place in (len(names) // 2, 3, 2, 1, 0):
+            with edited(names[place], "# %%\nedited = 2"):
+                what = f"Again, after editing the code of `{names[place]}` ({place + 1})"
+                yield row(what, run(book).seconds, 30)
 
 
 def full_book_rows():
@@ -89,21 +113,16 @@ def full_book_rows():
     yield "| Whole book | Measured | Target |\n| --- | --- | --- |"
     yield row("Time", book.seconds, 2100)
     yield row("Peak memory of all processes", book.gigabytes, 8, "{:.2g} GB".format)
-    chapters = re.findall(r"\] \d+_(\w+): (\d+) s", book.output)
-    long = sorted(((int(seconds), name) for name, seconds in chapters), reverse=True)[:6]
+    long = longest_first(book)[:6]
     yield f"\nThe longest chapters: {', '.join(f'`{n}` {duration(s)}' for s, n in long)}."
 
 
 def method_rows():
     """Each method on a small folder of files and on all of ABIDE."""
-    large = load_cohort("abide")
-    small = sample_people(large.subset(np.flatnonzero(large.participants.site != "NYU")), 60)
+    small, large = other_sites(60), load_cohort("abide")
     yield f"| Method | {len(small)} people | {len(large)} people |\n| --- | --- | --- |"
     with tempfile.TemporaryDirectory() as folder:
-        (scans := Path(folder, "scans")).mkdir()
-        small.participants.to_csv(scans / "participants.tsv", sep="\t", index=False)
-        for person, scan in zip(small.participants.participant_id, small.series, strict=True):
-            np.savetxt(scans / f"sub-{person}.csv", scan, delimiter=",")
+        scans = write_folder(small, Path(folder, "scans"))
         for name in METHODS:
             clear_cache()
             times = [

@@ -8,10 +8,11 @@ from nilearn.connectome import ConnectivityMeasure
 from scipy.stats import zscore
 
 from benchmarks import sklearn_peers as peers
+from benchmarks.commands import row as against_target
 from benchmarks.timing import COMPARISON_HEAD, comparison, real_scans, timed
-from fcnlab import make_method
+from fcnlab import load_cohort, make_method
 from fcnlab.data import flat_regions
-from fcnlab.evaluation import nested_leave_one_out
+from fcnlab.evaluation import make_splits, nested_leave_one_out
 from fcnlab.networks import (
     GroupSparseRepresentation,
     SparseRepresentation,
@@ -158,3 +159,15 @@ def rows():
         work, estimating + classifying, "those three", fista + lasso + loop, 150, "as above"
     )
     yield tangent(cohort.series)
+
+
+def fold_rows():
+    """One fold of five under the full profile, on one thread."""
+    cohort = load_cohort("abide-nyu")
+    [split, *_] = make_splits(cohort, "1x5")
+    train, test = cohort.subset(split.train), cohort.subset(split.test)
+    make_method("ho-fcn-tops").fit(test.series, test.labels)  # Compiles.
+    method = make_method("ho-fcn-tops", cohort.atlas, profile="full", device="cpu")
+    _, seconds = timed(lambda: method.fit(train.series, train.labels).predict(test.series))
+    yield "| Work | Time | Target |\n| --- | --- | --- |"
+    yield against_target("One fold of five, 49 settings, 175 people", seconds, 22.5)
