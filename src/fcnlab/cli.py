@@ -25,7 +25,7 @@ def main(argv: list[str] | None = None) -> int:
     """Run a subcommand; the exit status is 1 if it fails."""
     arguments = _parser().parse_args(argv)
     # The imports make so many lasting objects that searching them for garbage takes half a second.
-    gc.set_threshold(200_000)
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
