@@ -31,6 +31,7 @@ def run(command):
     """Time a command, and sample the memory of all its processes together every two seconds."""
     program = [Path(sys.executable).with_name("fcnlab"), *command.split()]
     environment = {key: value for key, value in os.environ.items() if "NUM_THREADS" not in key}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     start, peak = time.perf_counter(), 0
     with psutil.Popen(
         program, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -89,6 +90,8 @@ def rows():
     yield row("`fcnlab --help`", min(run("--help").seconds for _ in range(3)), 0.3)
     with tempfile.TemporaryDirectory() as folder:
         scans = write_folder(other_sites(60), Path(folder, "scans"))
+        run(f"evaluate {scans} --method svm --cv 1x5 --out {folder}/svm")  # Writes bytecode.
+        clear_cache()
         ridge = run(f"evaluate {scans} --method ridge --cv 1x5 --out {folder}/ridge")
         yield row("`fcnlab evaluate` with `ridge` on 60 people", ridge.seconds, 2.8)
         clear_cache()
