@@ -162,7 +162,7 @@ def start(cohort: str, profile: str, device: str, seed: int) -> Run:
     np.set_printoptions(precision=3, suppress=True)
     torch.set_printoptions(precision=3, sci_mode=False)
     torch.manual_seed(seed)
-    np.random.seed(seed)  # For seaborn's jitter.
+    np.random.seed(seed)  # noqa: NPY002 (seaborn jitters with the global generator)
     note(
         f"Cohort: {run.cohort.name} ({len(run.cohort)} people). Profile: {profile}. "
         f"Device: {run.device}. Seed: {seed}. {run.cohort.description}"

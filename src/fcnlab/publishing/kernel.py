@@ -56,4 +56,3 @@ def _serve(arguments: list[str]) -> None:
     threadpool_limits(cores := int(os.environ["OMP_NUM_THREADS"]))
     torch.set_num_threads(cores)
     launch_new_instance([*arguments, "--matplotlib=inline"])
-    os._exit(0)  # Without waiting for idle workers.

@@ -1,9 +1,12 @@
-"""What every chapter imports. Nothing here may touch CUDA, which does not survive a fork."""
+"""What chapters and Sphinx import. Nothing here may touch CUDA, which does not survive a fork."""
 
 import gc
 from importlib import import_module
 
-MODULES = ("fcnlab.notebook.claims", "fcnlab.report", "ipykernel.kernelapp", "nilearn.plotting")
+MODULES = (
+    *("fcnlab.notebook.claims", "fcnlab.report", "nilearn.plotting"),
+    *("ipykernel.kernelapp", "jupyter_book.sphinx", "nbformat"),
+)
 
 gc.disable()
 for module in MODULES:

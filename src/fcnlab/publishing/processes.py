@@ -46,6 +46,7 @@ def _run(task: Callable[[], Any], environment: dict[str, str]) -> None:
         _kill(os.getpid())
 
     Thread(target=end_with_parent, daemon=True).start()
+    multiprocessing.set_start_method(None, force=True)  # As in any new interpreter.
     os.environ.clear()
     os.environ.update(environment)
     task()
