@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -102,3 +103,13 @@ def test_no_gpu_and_no_book_extra_are_explained(monkeypatch, capsys):
 def test_help_imports_nothing_heavy():
     code = "import sys, fcnlab.cli; assert 'numpy' not in sys.modules; fcnlab.cli.main(['-h'])"
     assert b"evaluate" in subprocess.check_output([sys.executable, "-c", code])
+
+
+def test_workers_find_a_class_in_the_current_folder(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from sklearn.dummy import DummyClassifier\nclass Mine(DummyClassifier): pass\n"
+    )
+    command = "evaluate simulated --method mine:Mine --cv 1x2 --out run"
+    program = Path(sys.executable).with_name("fcnlab")
+    subprocess.run([program, *command.split()], cwd=tmp_path, check=True)
+    assert (tmp_path / "run/predictions.csv").exists()

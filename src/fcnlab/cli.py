@@ -178,9 +178,9 @@ def _book(arguments: argparse.Namespace) -> None:
 def _evaluate(arguments: argparse.Namespace) -> None:
     from fcnlab.workers import starting_workers
 
-    # A cluster has workers of its own, and one fit on another study needs none.
-    elsewhere = arguments.scheduler or arguments.test
-    with nullcontext() if elsewhere else starting_workers(partial(_import, arguments.method)):
+    # A cluster has its own workers, and one fit needs none. A factory may first change sys.path.
+    wait = arguments.scheduler or arguments.test or ":" in "".join(arguments.method)
+    with nullcontext() if wait else starting_workers(partial(_import, arguments.method)):
         _score(arguments)
 
 

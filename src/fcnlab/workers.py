@@ -8,6 +8,9 @@ from typing import Any
 
 import joblib
 
+#: With more cores than this, most workers might load everything and then get no fold.
+MOST_STARTED = 8
+
 
 def pool(workers: int) -> joblib.Parallel:
     """Results arrive in order, each as it is done. joblib reuses workers while these agree."""
@@ -19,7 +22,9 @@ def pool(workers: int) -> joblib.Parallel:
 @contextmanager
 def starting_workers(imports: Callable[[], Any]) -> Iterator[None]:
     """Have each worker call this while the block runs, so that the first fit does not wait."""
-    cores = joblib.cpu_count()
+    if not 1 < (cores := joblib.cpu_count()) <= MOST_STARTED:
+        yield
+        return
     ready = pool(cores)(joblib.delayed(_load)(imports) for _ in range(cores))
     try:
         yield
