@@ -121,15 +121,15 @@ def full_book_rows():
 
 
 def method_rows():
-    """Each method on a small folder of files and on all of ABIDE."""
-    small, large = other_sites(60), load_cohort("abide")
+    """Each method on a small and a larger folder of files."""
+    small, large = other_sites(60), other_sites(240)
     yield f"| Method | {len(small)} people | {len(large)} people |\n| --- | --- | --- |"
     with tempfile.TemporaryDirectory() as folder:
-        scans = write_folder(small, Path(folder, "scans"))
+        scans = [write_folder(each, Path(folder, str(len(each)))) for each in (small, large)]
         for name in METHODS:
             clear_cache()
             times = [
                 run(f"evaluate {cohort} --method {name} --cv 1x5 --out {folder}/{name}{number}")
-                for number, cohort in enumerate((scans, "abide"))
+                for number, cohort in enumerate(scans)
             ]
             yield f"| `{name}` | {' | '.join(duration(each.seconds) for each in times)} |"

@@ -46,7 +46,7 @@ def rows():
     context.set_forkserver_preload(["benchmarks.scaling"])
     measured = []
     # A process for each case, so that its peak memory is its own.
-    with context.Pool(2, maxtasksperchild=1) as pool:
+    with context.Pool(1, maxtasksperchild=1) as pool:
         for name in METHODS:
             cases = pool.map(measure, [(name, *size) for size in sizes], chunksize=1)
             measured += cases
