@@ -13,7 +13,7 @@ import joblib
 
 from benchmarks import commands, coverage, features, findings, graphs, networks, scaling
 from benchmarks.pages import fill
-from fcnlab.cache import versions
+from fcnlab.runtime.cache import versions
 
 
 def machine():

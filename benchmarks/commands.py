@@ -15,10 +15,10 @@ import psutil
 
 from benchmarks.timing import duration
 from fcnlab import load_cohort
-from fcnlab.cache import clear_cache
 from fcnlab.evaluation import sample_people
 from fcnlab.methods import METHODS
 from fcnlab.publishing.sources import chapters, find_chapter
+from fcnlab.runtime.cache import clear_cache
 
 
 class Measured(NamedTuple):

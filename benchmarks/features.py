@@ -7,10 +7,10 @@ from pathlib import Path
 from benchmarks.commands import other_sites, run, write_folder
 from benchmarks.timing import duration, wall_time
 from fcnlab import evaluate, load_cohort, make_method
-from fcnlab.cache import clear_cache
 from fcnlab.data import check_cohort
 from fcnlab.export import save_networks
 from fcnlab.report import write_report
+from fcnlab.runtime.cache import clear_cache
 
 
 def features(folder, out):

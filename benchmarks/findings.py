@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.coverage import Case, drawn_cohort, pool
 from fcnlab import evaluate, load_cohort, make_method
 from fcnlab.biomarkers.importance import important_edges, important_regions
-from fcnlab.classifiers.routing import patient_scores
+from fcnlab.contract.routing import patient_scores
 from fcnlab.data import simulate_cohort
 from fcnlab.evaluation import make_splits, sample_people
 from fcnlab.evaluation.differences import edge_differences

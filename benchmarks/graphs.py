@@ -5,13 +5,14 @@ import torch
 
 from benchmarks import pyg_peers as peers
 from benchmarks.timing import COMPARISON_HEAD, comparison, real_scans, timed, wall_time
-from fcnlab import evaluate, load_cohort, studies
-from fcnlab.cache import clear_cache
+from fcnlab import evaluate, load_cohort
 from fcnlab.evaluation import make_splits
 from fcnlab.gnn import HFBrainGNNClassifier
 from fcnlab.gnn.estimator import validation_split
 from fcnlab.gnn.trainer import Training, train
 from fcnlab.networks import Correlation
+from fcnlab.notebook import studies
+from fcnlab.runtime.cache import clear_cache
 
 
 def prepare(cohort):

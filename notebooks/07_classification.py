@@ -45,7 +45,7 @@ from fcnlab.notebook import (
     stored,
 )
 from fcnlab.notebook.claims import claims_table, network_claims
-from fcnlab.studies import NETWORK_METHODS
+from fcnlab.notebook.studies import NETWORK_METHODS
 
 # %% tags=["parameters"]
 cohort = "simulated"

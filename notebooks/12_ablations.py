@@ -35,7 +35,7 @@ from fcnlab.notebook import (
     stored,
 )
 from fcnlab.notebook.claims import claims_table, part_claims
-from fcnlab.studies import ABLATIONS, SINGLE_REPAIRS
+from fcnlab.notebook.studies import ABLATIONS, SINGLE_REPAIRS
 
 # %% tags=["parameters"]
 cohort = "simulated"

@@ -50,7 +50,7 @@ from fcnlab.notebook import (
     stored,
 )
 from fcnlab.notebook.claims import baseline_claims, claims_table
-from fcnlab.studies import GRAPH_METHODS
+from fcnlab.notebook.studies import GRAPH_METHODS
 
 # %% tags=["parameters"]
 cohort = "simulated"

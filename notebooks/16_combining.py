@@ -40,7 +40,7 @@ from fcnlab.notebook import (
     start,
     stored,
 )
-from fcnlab.studies import BEYOND_METHODS, CROSS_SITE_METHODS
+from fcnlab.notebook.studies import BEYOND_METHODS, CROSS_SITE_METHODS
 
 # %% tags=["parameters"]
 cohort = "simulated"

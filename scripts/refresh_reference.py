@@ -16,13 +16,13 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import PredefinedSplit
 
-from fcnlab import biomarkers, load_cohort, plotting, studies
+from fcnlab import biomarkers, load_cohort, plotting
 from fcnlab.evaluation import compute_metrics, format_interval, paired_differences
 from fcnlab.networks import correlations, to_edges, unit_signals
-from fcnlab.notebook import Run, claims, reference, reported
+from fcnlab.notebook import Run, claims, reference, reported, studies
 from fcnlab.notebook.borderline import borderline_votes
+from fcnlab.runtime.writing import to_csv
 from fcnlab.sweeps import shared_edges, shuffled_cells, sweep
-from fcnlab.writing import to_csv
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "book" / "reference"

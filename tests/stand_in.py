@@ -101,7 +101,7 @@ def stand_in():
     """Within this, fcnlab finds a GPU. Yields what counts the device's operations."""
     memory = SimpleNamespace(total_memory=80 * 2**30)
     with (
-        patch("fcnlab.device.has_gpu", lambda: True),
+        patch("fcnlab.runtime.device.has_gpu", lambda: True),
         patch("torch.cuda.get_device_properties", lambda device: memory),
         patch("torch.random.fork_rng", partial(lambda fork, _: fork([]), torch.random.fork_rng)),
         patch("torch.optim.Adam", UnfusedAdam),

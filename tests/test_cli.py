@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from fcnlab import cli
-from fcnlab.cache import cache_folder
+from fcnlab.runtime.cache import cache_folder
 
 
 @pytest.fixture

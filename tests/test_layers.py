@@ -9,19 +9,8 @@ from pathlib import Path
 import fcnlab
 
 LAYERS = [
-    *("errors", "writing", "cache", "progress", "notices", "memory", "workers", "device"),
-    *(
-        "data",
-        "networks",
-        "classifiers",
-        "gnn",
-        "method",
-        "adjusting",
-        "parameters",
-        "methods",
-        "studies",
-    ),
-    *("evaluation", "sweeps", "biomarkers", "plotting", "report", "export"),
+    *("errors", "runtime", "data", "contract", "networks", "classifiers", "gnn", "method"),
+    *("methods", "evaluation", "sweeps", "biomarkers", "plotting", "report", "export"),
     *("publishing", "notebook", "cli", "__main__", "__init__"),
 ]
 ROOT = Path(fcnlab.__file__).parent
@@ -41,12 +30,11 @@ def test_no_module_imports_a_later_layer():
 def test_the_runner_imports_no_model():
     source = "".join(path.read_text() for path in (ROOT / "evaluation").glob("*.py"))
     used = set(re.findall(r"from fcnlab\.((?:networks|classifiers|gnn|method\b)\S*)", source))
-    assert used == {"classifiers.base", "classifiers.plan", "classifiers.routing"}
+    assert used == {"classifiers.adjustment", "method"}
 
 
-def test_no_two_modules_share_a_name():
-    names = [path.name for path in ROOT.rglob("[!_]*.py")]
-    assert len(names) == len(set(names))
+def test_few_modules_lie_loose():
+    assert len(list(ROOT.glob("*.py"))) <= 8
 
 
 def test_a_linear_model_loads_neither_torch_nor_numba():

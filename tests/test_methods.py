@@ -16,7 +16,7 @@ from fcnlab.evaluation import make_splits
 from fcnlab.evaluation.folds import CrossValidation
 from fcnlab.methods import METHODS
 from fcnlab.networks import correlations
-from fcnlab.studies import GRAPH_METHODS, NETWORK_METHODS
+from fcnlab.notebook.studies import GRAPH_METHODS, NETWORK_METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore:In some splits")
 

@@ -10,8 +10,8 @@ from scipy import stats
 from sklearn.dummy import DummyClassifier
 
 from fcnlab import evaluate, load_cohort, make_method
-from fcnlab.classifiers.patterns import activation_pattern
 from fcnlab.cli import main
+from fcnlab.contract.patterns import activation_pattern
 from fcnlab.data import simulate_cohort
 from fcnlab.errors import InputError
 from fcnlab.evaluation.differences import edge_differences

@@ -130,7 +130,7 @@ def _assignment(text: str) -> tuple[str, Any]:
 
 def _checked(source: str, folds: int = 5, listing: Path | None = None, **settings: Any) -> "Cohort":
     from fcnlab.data import check_cohort
-    from fcnlab.writing import to_csv, write_text
+    from fcnlab.runtime.writing import to_csv, write_text
 
     if listing and (listing.exists() or listing.suffix.lower() not in (".csv", ".tsv", ".txt")):
         raise InputError(f"--list needs a new file that ends in .csv or .tsv, not {listing}.")
@@ -158,8 +158,8 @@ def _book(arguments: argparse.Namespace) -> None:
     from fcnlab.publishing.processes import warm_up
 
     warm_up()
-    from fcnlab.device import resolve_device
     from fcnlab.publishing.build import build_book
+    from fcnlab.runtime.device import resolve_device
 
     device = resolve_device(arguments.device).type
     cohort = _checked(arguments.cohort)
@@ -176,7 +176,7 @@ def _book(arguments: argparse.Namespace) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from fcnlab.workers import starting_workers
+    from fcnlab.runtime.workers import starting_workers
 
     # A cluster has its own workers, and one fit needs none. A factory may first change sys.path.
     wait = arguments.scheduler or arguments.test or ":" in "".join(arguments.method)
@@ -200,7 +200,7 @@ def _score(arguments: argparse.Namespace) -> None:
     from fcnlab.evaluation.cluster import dask_cluster
     from fcnlab.evaluation.splits import parse_k_fold
     from fcnlab.methods import make_method
-    from fcnlab.parameters import set_where_known
+    from fcnlab.methods.parameters import set_where_known
 
     _, folds = parse_k_fold(arguments.cv) or (1, 5)
     named = [column for column in arguments.adjust if column not in (*STANDARD, "length")]
@@ -238,7 +238,7 @@ def _report(arguments: argparse.Namespace) -> None:
 
 
 def _clear(arguments: argparse.Namespace) -> None:
-    from fcnlab.cache import cache_folder, clear_cache
+    from fcnlab.runtime.cache import cache_folder, clear_cache
 
     clear_cache()
     print(f"Cleared {cache_folder()}")

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fcnlab.classifiers.base import declared
+from fcnlab.contract.base import declared
 from fcnlab.data import Cohort
 from fcnlab.errors import InputError
 from fcnlab.method import edge_view
 from fcnlab.methods import make_method
+from fcnlab.methods.parameters import parameter_paths
 from fcnlab.networks.correlation import from_edges
-from fcnlab.parameters import parameter_paths
-from fcnlab.writing import IGNORE_ALL, file_names, replacing, to_csv, write_text
+from fcnlab.runtime.writing import IGNORE_ALL, file_names, replacing, to_csv, write_text
 
 #: Where a method would search by the labels: the paper's best lambdas, and every edge.
 DEFAULTS = {"lam1": 2**-1, "lam2": 2**-5, "threshold": 0.0}

@@ -12,9 +12,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from fcnlab.classifiers.adjustment import Adjustment
-from fcnlab.classifiers.base import BinaryClassifier, declared, encode_labels, own, parts
-from fcnlab.classifiers.plan import Fold, FoldResult, Plan, plan_of, take
-from fcnlab.classifiers.routing import call, check_classifier, fit_clone, patient_scores
+from fcnlab.contract.base import BinaryClassifier, declared, encode_labels, own, parts
+from fcnlab.contract.plan import Fold, FoldResult, Plan, plan_of, take
+from fcnlab.contract.routing import call, check_classifier, fit_clone, patient_scores
 from fcnlab.data import check_scans
 from fcnlab.errors import InputError
 from fcnlab.networks.correlation import Series

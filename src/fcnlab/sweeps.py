@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from fcnlab.cache import cached
 from fcnlab.classifiers.edge_svm import edge_svm
-from fcnlab.classifiers.leave_out import LeaveOut, informative_settings
+from fcnlab.classifiers.solvers.leave_out import LeaveOut, informative_settings
 from fcnlab.data import Cohort
-from fcnlab.evaluation.executor import execute
 from fcnlab.evaluation.record import cache_key, settle_device
 from fcnlab.evaluation.splits import Split, make_splits, site_shuffles
 from fcnlab.networks import NetworkGrid, embedding_size
-from fcnlab.notices import collect_warnings
+from fcnlab.runtime.cache import cached
+from fcnlab.runtime.executor import execute
+from fcnlab.runtime.notices import collect_warnings
 
 #: The paper's m = 40, 50, ..., 110 of 116 regions.
 EMBEDDING_SHARES = tuple(m / 116 for m in range(40, 111, 10))

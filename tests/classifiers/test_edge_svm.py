@@ -5,7 +5,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from benchmarks.sklearn_peers import inner_scores, nested_fold, split_score
 from fcnlab.classifiers.edge_svm import BestSettingSVM, edge_svm, t_test
-from fcnlab.classifiers.leave_out import LeaveOut
+from fcnlab.classifiers.solvers.leave_out import LeaveOut
 from fcnlab.errors import InputError
 from fcnlab.evaluation import leave_one_out_scores, nested_leave_one_out
 
@@ -118,7 +118,7 @@ def test_bad_input_is_named():
 
 
 def test_an_svm_that_runs_out_of_steps_says_so(monkeypatch):
-    monkeypatch.setattr("fcnlab.classifiers.leave_out.MAX_STEPS", 1)
+    monkeypatch.setattr("fcnlab.classifiers.solvers.leave_out.MAX_STEPS", 1)
     features, labels = np.random.default_rng(0).normal(size=(2, 20, 600)), np.arange(20) % 2
     with pytest.warns(UserWarning, match="step limit") as caught:
         nested_leave_one_out(features, labels)

@@ -8,9 +8,9 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 from fcnlab import make_method
-from fcnlab.classifiers import views
-from fcnlab.classifiers.adaptive_ridge import adaptive_ridge, held_out_scores
-from fcnlab.classifiers.view_features import BoundedEmbedding, TangentEmbedding
+from fcnlab.classifiers.recommended import views
+from fcnlab.classifiers.recommended.adaptive_ridge import adaptive_ridge, held_out_scores
+from fcnlab.classifiers.recommended.view_features import BoundedEmbedding, TangentEmbedding
 from fcnlab.data import CorrelationMatrix
 from fcnlab.data.scans import pearson
 from fcnlab.errors import InputError

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression
 
 from fcnlab import make_method
-from fcnlab.classifiers.spd import geometric_mean
+from fcnlab.classifiers.solvers.spd import geometric_mean
 from fcnlab.data import CorrelationMatrix
 from fcnlab.errors import InputError
 

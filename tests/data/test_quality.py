@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import zscore
 
 from fcnlab import evaluate, load_cohort
-from fcnlab.classifiers.base import BinaryClassifier
+from fcnlab.contract.base import BinaryClassifier
 from fcnlab.data import CorrelationMatrix, simulate_cohort
 from fcnlab.data.scans import pearson
 from fcnlab.report import write_report

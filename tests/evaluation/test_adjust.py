@@ -13,10 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from fcnlab import evaluate, make_method
-from fcnlab.adjusting import adjusted
 from fcnlab.classifiers.adjustment import Adjustment
 from fcnlab.errors import InputError
 from fcnlab.evaluation import make_splits
+from fcnlab.evaluation.adjusting import adjusted
 from fcnlab.methods import METHODS
 from fcnlab.networks import Correlation, Edges
 

@@ -23,9 +23,9 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import estimator_checks as checks
 
 from fcnlab import evaluate, make_method
-from fcnlab.classifiers.base import parts
 from fcnlab.classifiers.confounds import ConfoundClassifier
 from fcnlab.classifiers.edge_svm import BestSettingSVM, TTestSelector
+from fcnlab.contract.base import parts
 from fcnlab.errors import InputError
 from fcnlab.evaluation import make_splits
 from fcnlab.gnn import HFBrainGNNClassifier

@@ -11,12 +11,12 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from fcnlab import evaluate, make_method
-from fcnlab.cache import cache_folder
-from fcnlab.device import resolve_device
 from fcnlab.errors import InputError
 from fcnlab.evaluation import Evaluation
 from fcnlab.networks import Correlation, Edges
 from fcnlab.report import write_report
+from fcnlab.runtime.cache import cache_folder
+from fcnlab.runtime.device import resolve_device
 
 
 def test_a_saved_run_round_trips(tmp_path, toy_cohort):

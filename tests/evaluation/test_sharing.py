@@ -15,11 +15,12 @@ import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.linear_model import RidgeClassifier
 
-from fcnlab import cache, evaluate, make_method
-from fcnlab.classifiers.plan import Plan
-from fcnlab.device import resolve_device
+from fcnlab import evaluate, make_method
+from fcnlab.contract.plan import Plan
 from fcnlab.evaluation.cluster import dask_cluster
 from fcnlab.publishing.execute import execute_chapter
+from fcnlab.runtime import cache
+from fcnlab.runtime.device import resolve_device
 
 CHAPTER = """\
 # %%

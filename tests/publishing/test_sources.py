@@ -7,7 +7,7 @@ import re
 import pandas as pd
 import pytest
 
-from fcnlab import studies
+from fcnlab.notebook import studies
 from fcnlab.publishing.sources import chapters, source_root
 
 BOOK = source_root() / "book"

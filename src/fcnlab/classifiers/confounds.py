@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.classifiers.base import BinaryClassifier, encode_labels
+from fcnlab.contract.base import BinaryClassifier, encode_labels
 from fcnlab.data import Cohort
 from fcnlab.errors import InputError
 

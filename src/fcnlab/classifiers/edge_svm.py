@@ -13,15 +13,15 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fcnlab.classifiers.base import BinaryClassifier, encode_labels
-from fcnlab.classifiers.leave_out import (
+from fcnlab.classifiers.nested import NestedPlan
+from fcnlab.classifiers.solvers.leave_out import (
     NO_EDGE_PASSED,
     P_THRESHOLD,
     LeaveOut,
     informative_settings,
 )
-from fcnlab.classifiers.nested import NestedPlan
-from fcnlab.classifiers.plan import Plan
+from fcnlab.contract.base import BinaryClassifier, encode_labels
+from fcnlab.contract.plan import Plan
 
 
 def t_test(features: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from fcnlab.classifiers.base import encode_labels
-from fcnlab.classifiers.leave_out import P_THRESHOLD, LeaveOut, informative_settings
-from fcnlab.classifiers.plan import Fold, FoldResult, Plan, known_labels
+from fcnlab.classifiers.solvers.leave_out import P_THRESHOLD, LeaveOut, informative_settings
+from fcnlab.contract.base import encode_labels
+from fcnlab.contract.plan import Fold, FoldResult, Plan, known_labels
 from fcnlab.errors import InputError
-from fcnlab.notices import each_warning_once
-from fcnlab.progress import progress
+from fcnlab.runtime.notices import each_warning_once
+from fcnlab.runtime.progress import progress
 
 
 class NestedPlan(Plan):

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.classifiers.inputs import standardise, usable_scans
-from fcnlab.classifiers.spd import geometric_mean, inverse_root, tangent_vectors
+from fcnlab.classifiers.solvers.spd import geometric_mean, inverse_root, tangent_vectors
 from fcnlab.networks.correlation import StatelessTransformer, lower_to_edges
 
 #: Keeps a degenerate scan invertible; far below the shrinkage of any real one.

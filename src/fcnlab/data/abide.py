@@ -8,7 +8,7 @@ import pandas as pd
 from fcnlab.data.atlas import aal
 from fcnlab.data.cohort import Cohort
 from fcnlab.errors import InputError
-from fcnlab.progress import progress
+from fcnlab.runtime.progress import progress
 
 SITES = {"abide": {}, "abide-nyu": {"SITE_ID": ["NYU"]}}
 MISSING = -9999

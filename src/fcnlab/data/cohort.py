@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,10 @@ class Cohort:
         Known for simulated cohorts alone.
     covariates : tuple of str
         Further columns of ``participants`` that estimators and reports may see.
+    ids_are_distinct : bool
+        Whether someone here who has the id of another study's participant is another person.
+    settings : dict
+        The settings that the cohort was read with, as JSON can hold them, for a run's record.
     """
 
     name: str
@@ -82,6 +87,8 @@ class Cohort:
     private: bool = True
     truth: GroundTruth | None = None
     covariates: tuple[str, ...] = ()
+    ids_are_distinct: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         sizes = len(self.series), len(self.labels), len(self.participants)

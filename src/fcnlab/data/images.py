@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fcnlab.cache import cached
 from fcnlab.data.files import MAX_IMAGE_VALUES, cure, reading, refuse_beyond, sibling
 from fcnlab.data.regions import read_labels
 from fcnlab.data.tables import number, read_table
 from fcnlab.errors import InputError
+from fcnlab.runtime.cache import cached
 
 #: nilearn's Butterworth filter pads each end with 33 volumes.
 MIN_VOLUMES = 34

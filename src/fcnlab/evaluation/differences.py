@@ -11,7 +11,7 @@ from fcnlab.data import Cohort
 from fcnlab.data.covariates import covariate_matrix
 from fcnlab.evaluation.significance import permutation_p
 from fcnlab.evaluation.splits import shuffled_order
-from fcnlab.progress import progress
+from fcnlab.runtime.progress import progress
 
 #: The p below which an edge may join a component of the network-based statistic.
 COMPONENT_P = 0.001

@@ -12,7 +12,7 @@ from fcnlab.data import Atlas, Cohort
 from fcnlab.data.comparison import compare_groups
 from fcnlab.errors import InputError
 from fcnlab.evaluation.differences import edge_differences
-from fcnlab.writing import read_csv, replacing, to_csv, write_text
+from fcnlab.runtime.writing import read_csv, replacing, to_csv, write_text
 
 #: Each table's file, and its columns of text.
 TABLES = {

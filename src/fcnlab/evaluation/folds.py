@@ -8,16 +8,16 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from fcnlab.classifiers.base import declared
-from fcnlab.classifiers.plan import Fold, FoldResult, Plan, plan_of
+from fcnlab.contract.base import declared
+from fcnlab.contract.plan import Fold, FoldResult, Plan, plan_of
 from fcnlab.data import Cohort
 from fcnlab.errors import InputError
-from fcnlab.evaluation.cluster import clients
-from fcnlab.evaluation.executor import execute
 from fcnlab.evaluation.record import cache_key, settle_device, uses_gpu
 from fcnlab.evaluation.splits import Split, leaves_one_out, leaves_sites_out, split_people
-from fcnlab.memory import copies_that_fit
-from fcnlab.notices import Notice
+from fcnlab.runtime.dask import clients
+from fcnlab.runtime.executor import execute
+from fcnlab.runtime.memory import copies_that_fit
+from fcnlab.runtime.notices import Notice
 
 #: Leave-one-out's models are nearly the same, so only this many are explained.
 LEAVE_ONE_OUT_EXPLAINED = 10

@@ -8,9 +8,9 @@ import joblib
 import numpy as np
 from sklearn.base import clone
 
-from fcnlab.classifiers.base import parts
+from fcnlab.contract.base import parts
 from fcnlab.data import Atlas
-from fcnlab.device import resolve_device
+from fcnlab.runtime.device import resolve_device
 
 #: The packages whose versions are part of every key.
 VERSIONED = ("fcnlab", "sklearn", "builtins", "numpy", "scipy")

@@ -18,7 +18,7 @@ from fcnlab.evaluation.intervals import compute_metrics, format_interval
 from fcnlab.evaluation.metrics import METRICS
 from fcnlab.evaluation.saved import check_output_folder, read_run
 from fcnlab.evaluation.significance import permutation_p
-from fcnlab.writing import IGNORE_ALL, to_csv, write_text
+from fcnlab.runtime.writing import IGNORE_ALL, to_csv, write_text
 
 INTERVALS = "Brackets are 95% intervals for a method's expected score at this training size."
 ONE_MODEL = "Brackets are 95% intervals for this one fit, on people like those of the other study."

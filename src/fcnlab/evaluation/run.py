@@ -10,16 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fcnlab.adjusting import adjusted, with_covariates
-from fcnlab.cache import code_digest, versions
-from fcnlab.classifiers.base import declared
-from fcnlab.classifiers.routing import check_classifier
+from fcnlab.contract.base import declared
+from fcnlab.contract.routing import check_classifier
 from fcnlab.data import Cohort, check_scans, load_cohort
 from fcnlab.data.cohort import STANDARD
 from fcnlab.data.covariates import centred_sites
-from fcnlab.device import resolve_device
 from fcnlab.errors import InputError
 from fcnlab.evaluation import transfer
+from fcnlab.evaluation.adjusting import adjusted, with_covariates
 from fcnlab.evaluation.findings import gather, importances_of
 from fcnlab.evaluation.folds import CrossValidation
 from fcnlab.evaluation.metrics import estimates
@@ -28,7 +26,9 @@ from fcnlab.evaluation.results import Evaluation
 from fcnlab.evaluation.saved import COLUMNS, FORMAT, check_output_folder
 from fcnlab.evaluation.splits import Split, make_splits, site_shuffles
 from fcnlab.methods import make_method
-from fcnlab.notices import warn_once
+from fcnlab.runtime.cache import code_digest, versions
+from fcnlab.runtime.device import resolve_device
+from fcnlab.runtime.notices import warn_once
 
 MOST_PERMUTATIONS = 9999
 

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from fcnlab.errors import InputError
-from fcnlab.writing import IGNORE_ALL, read_csv
+from fcnlab.runtime.writing import IGNORE_ALL, read_csv
 
 FORMAT = 2
 #: Two runs are the same run if these entries of ``run.json`` agree.

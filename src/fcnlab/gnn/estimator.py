@@ -16,13 +16,13 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from fcnlab.classifiers.base import BinaryClassifier, encode_labels, validation_split
-from fcnlab.classifiers.plan import Fold, FoldResult, Plan, known_labels, take
-from fcnlab.device import resolve_device
+from fcnlab.contract.base import BinaryClassifier, encode_labels, validation_split
+from fcnlab.contract.plan import Fold, FoldResult, Plan, known_labels, take
 from fcnlab.errors import InputError
 from fcnlab.gnn.graphs import as_tensor
 from fcnlab.gnn.network import Inputs, Network
 from fcnlab.gnn.trainer import Training, train
+from fcnlab.runtime.device import resolve_device
 
 PREDICTION_BATCH = 64
 #: A generous count of the bytes that training holds per entry of one person's matrix.

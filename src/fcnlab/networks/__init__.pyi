@@ -1,4 +1,3 @@
-from .admm import solve_path as solve_path
 from .correlation import Correlation as Correlation
 from .correlation import Edges as Edges
 from .correlation import correlations as correlations
@@ -12,6 +11,7 @@ from .grid import NetworkGrid as NetworkGrid
 from .group_sparse import GroupSparseRepresentation as GroupSparseRepresentation
 from .group_sparse import group_lambda as group_lambda
 from .high_order import HoFCNTops as HoFCNTops
-from .lasso import lasso_paths as lasso_paths
+from .solvers.admm import solve_path as solve_path
+from .solvers.lasso import lasso_paths as lasso_paths
 from .sparse import SparseRepresentation as SparseRepresentation
 from .threshold import keep_strongest as keep_strongest

@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from fcnlab.data import check_scans
 from fcnlab.data.scans import pearson
 from fcnlab.data.scans import unit_signals as unit_signals
-from fcnlab.memory import copies_that_fit
+from fcnlab.runtime.memory import copies_that_fit
 
 Series = Iterable[np.ndarray]
 Matrices = TypeVar("Matrices", bound=Any)

@@ -15,14 +15,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.data import check_scans
 from fcnlab.errors import InputError
-from fcnlab.memory import copies_that_fit
 from fcnlab.networks.correlation import Series, correlations, symmetrise, to_edges
 from fcnlab.networks.embedding import PAPER_EMBEDDING_SHARE, embedding_size
 from fcnlab.networks.group_sparse import GroupSparseRepresentation, fit_topologies, group_lambda
 from fcnlab.networks.high_order import high_order_networks
 from fcnlab.networks.sparse import sparse_weights
 from fcnlab.networks.threshold import keep_strongest
-from fcnlab.progress import progress
+from fcnlab.runtime.memory import copies_that_fit
+from fcnlab.runtime.progress import progress
 
 #: People whose high-order networks are held whole at one time.
 CHUNK = 64

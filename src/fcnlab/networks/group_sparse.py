@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from fcnlab.device import resolve_device
-from fcnlab.networks.admm import MAX_ITER, TOL, solve_path
 from fcnlab.networks.correlation import Series, correlations, symmetrise
 from fcnlab.networks.penalties import FixedTopology, GroupL21
+from fcnlab.networks.solvers.admm import MAX_ITER, TOL, solve_path
+from fcnlab.runtime.device import resolve_device
 
 PAPER_PEOPLE = 137
 

@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.device import resolve_device
-from fcnlab.networks.admm import MAX_ITER, TOL
 from fcnlab.networks.correlation import Series, symmetrise
 from fcnlab.networks.embedding import (
     check_embedding_size,
@@ -19,7 +17,9 @@ from fcnlab.networks.embedding import (
     profile_gram,
 )
 from fcnlab.networks.group_sparse import GroupSparseRepresentation, group_lambda
+from fcnlab.networks.solvers.admm import MAX_ITER, TOL
 from fcnlab.networks.sparse import sparse_weights
+from fcnlab.runtime.device import resolve_device
 
 
 def high_order_networks(

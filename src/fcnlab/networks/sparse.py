@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fcnlab.networks.admm import MAX_ITER, TOL
 from fcnlab.networks.correlation import Series, StatelessTransformer, correlations, symmetrise
-from fcnlab.networks.lasso import lasso_paths
+from fcnlab.networks.solvers.admm import MAX_ITER, TOL
+from fcnlab.networks.solvers.lasso import lasso_paths
 
 
 def sparse_weights(

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from fcnlab.classifiers.edge_svm import t_test
-from fcnlab.classifiers.leave_out import P_THRESHOLD
+from fcnlab.classifiers.solvers.leave_out import P_THRESHOLD
 
 
 def borderline_votes(edges: np.ndarray, labels: np.ndarray) -> pd.DataFrame:

@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fcnlab import studies
 from fcnlab.data import Atlas, Cohort, load_cohort, simulate_cohort
-from fcnlab.device import resolve_device
 from fcnlab.evaluation import Evaluation, evaluate, sample_people
 from fcnlab.evaluation.cluster import connect
 from fcnlab.evaluation.run import unusable
 from fcnlab.method import Method
 from fcnlab.methods import make_method
 from fcnlab.networks import NetworkGrid
+from fcnlab.notebook import studies
 from fcnlab.notebook.display import note
 from fcnlab.plotting import STYLE
+from fcnlab.runtime.device import resolve_device
 
 Choice = TypeVar("Choice")
 

@@ -15,8 +15,8 @@ from fcnlab.evaluation.splits import site_shuffles
 from fcnlab.networks import embedding_size
 from fcnlab.notebook import reported
 from fcnlab.notebook.chapter import Run
+from fcnlab.notebook.studies import GRAPH_METHODS, NETWORK_METHODS, REMOVALS
 from fcnlab.notebook.verdicts import ALPHA, Verdict, beats_shuffles, exceeds, judge, leads
-from fcnlab.studies import GRAPH_METHODS, NETWORK_METHODS, REMOVALS
 from fcnlab.sweeps import embedding_sweep, shuffled_cells, sweep
 
 NOT_MCI = Verdict("not testable: no MCI")

@@ -14,7 +14,7 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
-from fcnlab.writing import to_csv
+from fcnlab.runtime.writing import to_csv
 
 DPI = 130
 #: What Markdown, or the formulas in it, would take for markup.

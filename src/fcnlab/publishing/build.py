@@ -8,14 +8,14 @@ from typing import Any
 import joblib
 from tqdm import tqdm
 
-from fcnlab.cache import code_digest, keep, recall
 from fcnlab.data import Cohort
 from fcnlab.errors import InputError
-from fcnlab.progress import progress
 from fcnlab.publishing.execute import Executed, code_of, execute_chapter, placeholder, with_prose
 from fcnlab.publishing.processes import stop_processes
 from fcnlab.publishing.site import publish, published_chapters, read_manifest
 from fcnlab.publishing.sources import chapters, find_chapter, source_root
+from fcnlab.runtime.cache import code_digest, keep, recall
+from fcnlab.runtime.progress import progress
 
 #: Started first, so that no core is left with a long chapter at the end. The chapters that
 #: reuse their fits come later and find them cached.

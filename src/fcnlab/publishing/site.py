@@ -19,7 +19,7 @@ from fcnlab.publishing.editions import download_edition, page_edition
 from fcnlab.publishing.markup import LISTS, list_page, to_myst
 from fcnlab.publishing.processes import start_process
 from fcnlab.publishing.sources import source_root
-from fcnlab.writing import IGNORE_ALL, write_text
+from fcnlab.runtime.writing import IGNORE_ALL, write_text
 
 MANIFEST = ".fcnlab-site.json"
 CHAPTERS = Path("book/chapters")

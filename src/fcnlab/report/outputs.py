@@ -13,7 +13,7 @@ from fcnlab.evaluation import Evaluation, format_interval, paired_differences
 from fcnlab.evaluation.findings import Findings
 from fcnlab.report.brainnet import edge_file, node_file
 from fcnlab.report.page import Explained, render, roc_figure
-from fcnlab.writing import file_names, replacing, to_csv, write_text
+from fcnlab.runtime.writing import file_names, replacing, to_csv, write_text
 
 GROUPS = "group-differences"
 

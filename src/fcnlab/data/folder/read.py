@@ -19,7 +19,7 @@ from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.sidecars import apply_order_key, interpolated
 from fcnlab.data.scans import pearson
 from fcnlab.errors import InputError
-from fcnlab.progress import progress
+from fcnlab.runtime.progress import progress
 
 MIN_TIME_POINTS = 10
 LARGEST_VALUE = 1e100

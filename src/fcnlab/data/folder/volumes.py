@@ -14,7 +14,7 @@ from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.sidecars import beside_run
 from fcnlab.data.regions import labels_image_of, read_labels
 from fcnlab.errors import InputError
-from fcnlab.progress import progress
+from fcnlab.runtime.progress import progress
 
 CONFOUND_ENDINGS = ("_desc-confounds_timeseries", "_desc-confounds_regressors", "_confounds")
 NATIVE_SPACE = re.compile(r"space-(t1w|t2w|anat|func|orig|native)|^(?!.*space-).*desc-preproc_bold")

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from fcnlab.classifiers.base import encode_labels, validation_split
-from fcnlab.device import resolve_device
+from fcnlab.contract.base import encode_labels, validation_split
 from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.graphs import as_tensor
 from fcnlab.gnn.network import Inputs, Network
+from fcnlab.runtime.device import resolve_device
 
 #: The only columns that shape the graph. A clinical score would give the diagnosis away.
 PHENOTYPES = ("sex", "site")

@@ -10,7 +10,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from fcnlab.classifiers.base import BinaryClassifier, parts
+from fcnlab.contract.base import BinaryClassifier, parts
 from fcnlab.errors import InputError
 
 SCORING = ("decision_function", "predict_proba", "predict")

@@ -9,11 +9,11 @@ from typing import Any
 import joblib
 from threadpoolctl import ThreadpoolController
 
-from fcnlab.cache import keep, recall
-from fcnlab.evaluation.cluster import clients, on_cluster
-from fcnlab.notices import Notice, collect_warnings
-from fcnlab.progress import progress
-from fcnlab.workers import pool
+from fcnlab.runtime.cache import keep, recall
+from fcnlab.runtime.dask import clients, on_cluster
+from fcnlab.runtime.notices import Notice, collect_warnings
+from fcnlab.runtime.progress import progress
+from fcnlab.runtime.workers import pool
 
 
 def execute(

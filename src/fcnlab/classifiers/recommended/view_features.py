@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from fcnlab.classifiers import views
 from fcnlab.classifiers.inputs import NEEDS_SIGNALS, usable_scans
-from fcnlab.classifiers.spd import inverse_root, map_eigenvalues
+from fcnlab.classifiers.recommended import views
+from fcnlab.classifiers.solvers.spd import inverse_root, map_eigenvalues
 from fcnlab.data.scans import CorrelationMatrix, pearson
 from fcnlab.errors import InputError
 from fcnlab.networks.correlation import StatelessTransformer, lower_to_edges, records

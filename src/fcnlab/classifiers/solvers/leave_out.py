@@ -7,8 +7,8 @@ from numba import njit
 from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 
-from fcnlab.classifiers.base import encode_labels
-from fcnlab.classifiers.smo import solve_svm
+from fcnlab.classifiers.solvers.smo import solve_svm
+from fcnlab.contract.base import encode_labels
 
 P_THRESHOLD = 0.01
 MAX_STEPS = 200_000

@@ -14,7 +14,7 @@ from typing import Any, ParamSpec, TypeVar
 import joblib
 from platformdirs import user_cache_path
 
-from fcnlab.writing import IGNORE_ALL, replacing
+from fcnlab.runtime.writing import IGNORE_ALL, replacing
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -31,8 +31,8 @@ NUMERICAL_PACKAGES = (
 )  # fmt: skip
 #: The code that can change a fit. An edit elsewhere, such as to a figure, discards none.
 COMPUTING = (
-    "data", "networks", "classifiers", "gnn", "method.py", "sweeps.py",
-    "evaluation/executor.py", "evaluation/folds.py", "evaluation/splits.py",
+    "networks", "classifiers", "gnn", "contract", "method.py", "sweeps.py", "runtime/executor.py",
+    "data/scans.py", "data/covariates.py", "evaluation/folds.py", "evaluation/splits.py",
 )  # fmt: skip
 
 
@@ -44,7 +44,7 @@ def versions() -> dict[str, str]:
 @cache
 def code_digest(whole: bool = False) -> str:
     """SHA-256 of ``versions()`` and of the code that computes, or of the whole library."""
-    digest, root = hashlib.sha256(str(versions()).encode()), Path(__file__).parent
+    digest, root = hashlib.sha256(str(versions()).encode()), Path(__file__).parents[1]
     for path in sorted(root.rglob("*")):
         name = path.relative_to(root).as_posix()
         is_code = path.suffix in (".py", ".csv", ".js") and not name.startswith("_sources")

@@ -13,13 +13,13 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fcnlab.classifiers.base import validation_split
 from fcnlab.classifiers.confounds import ConfoundClassifier
+from fcnlab.contract.base import validation_split
 from fcnlab.data import Atlas
 from fcnlab.errors import InputError
 from fcnlab.method import Method
+from fcnlab.methods.parameters import set_parameters
 from fcnlab.networks import Correlation, Edges
-from fcnlab.parameters import set_parameters
 
 PROFILES = ("quick", "full")
 Parts = tuple[Any, Any]
@@ -118,8 +118,8 @@ def tangent(setup: Setup) -> Parts:
 
 def recommended(setup: Setup) -> Parts:
     """Our attempt to beat it: ridge models of four views of each scan, added up."""
-    from fcnlab.classifiers.recommended import WeightedViews
-    from fcnlab.classifiers.view_features import ViewFeatures, Views
+    from fcnlab.classifiers.recommended.view_features import ViewFeatures, Views
+    from fcnlab.classifiers.recommended.weighted_views import WeightedViews
 
     return make_pipeline(Views(), ViewFeatures()), WeightedViews()
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.classifiers.adaptive_ridge import adaptive_ridge, held_out_scores
-from fcnlab.classifiers.base import BinaryClassifier, encode_labels
+from fcnlab.classifiers.recommended.adaptive_ridge import adaptive_ridge, held_out_scores
+from fcnlab.contract.base import BinaryClassifier, encode_labels
 
 INNER_FOLDS = 5
 #: Each view's weight before its held-out evidence is seen.

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import _safe_indexing
 
-from fcnlab.classifiers.base import own
-from fcnlab.classifiers.patterns import activation_pattern
-from fcnlab.classifiers.routing import fit_clone, patient_scores, scores_and_classes
+from fcnlab.contract.base import own
+from fcnlab.contract.patterns import activation_pattern
+from fcnlab.contract.routing import fit_clone, patient_scores, scores_and_classes
 
 
 class Fold(NamedTuple):

@@ -1,0 +1,1 @@
+"""Running work: the cache, worker processes, the device, memory, progress and files."""
