@@ -14,9 +14,8 @@ from scipy import stats
 from fcnlab import biomarkers, evaluate, load_cohort, make_method
 from fcnlab.data import simulate_cohort
 from fcnlab.evaluation import METRICS, compute_metrics, paired_differences, permutation_p
-from fcnlab.evaluation.metrics import RATIOS
-from fcnlab.evaluation.results import HEADINGS
-from fcnlab.evaluation.splits import Split, split_people
+from fcnlab.evaluation.metrics import HEADINGS, RATIOS
+from fcnlab.evaluation.shuffles import Split, split_people
 from fcnlab.networks import correlations, to_edges
 from fcnlab.notebook import verdicts
 

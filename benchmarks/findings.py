@@ -16,7 +16,7 @@ from fcnlab.contract.routing import patient_scores
 from fcnlab.data import simulate_cohort
 from fcnlab.evaluation import make_splits, sample_people
 from fcnlab.evaluation.differences import edge_differences
-from fcnlab.evaluation.splits import shuffle_labels
+from fcnlab.evaluation.shuffles import shuffle_labels
 from fcnlab.methods import METHODS
 
 MODELS = ["ridge", "svm", "random-forest", "gcn"]

@@ -29,7 +29,7 @@ from fcnlab.classifiers.edge_svm import edge_svm
 from fcnlab.evaluation import (
     nested_leave_one_out,
 )
-from fcnlab.evaluation.results import HEADINGS
+from fcnlab.evaluation.metrics import HEADINGS
 from fcnlab.notebook import (
     Exercise,
     glue,

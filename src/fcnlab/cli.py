@@ -198,7 +198,7 @@ def _score(arguments: argparse.Namespace) -> None:
     from fcnlab.data.cohort import STANDARD
     from fcnlab.evaluation import evaluate
     from fcnlab.evaluation.cluster import dask_cluster
-    from fcnlab.evaluation.splits import parse_k_fold
+    from fcnlab.evaluation.protocols import parse_k_fold
     from fcnlab.methods import make_method
     from fcnlab.methods.parameters import set_where_known
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fcnlab.contract.base import declared
+from fcnlab.contract.patterns import edges_read, steps_of
 from fcnlab.data import Cohort
 from fcnlab.errors import InputError
-from fcnlab.method import edge_view
 from fcnlab.methods import make_method
 from fcnlab.methods.parameters import parameter_paths
 from fcnlab.networks.correlation import from_edges
@@ -19,13 +18,14 @@ DEFAULTS = {"lam1": 2**-1, "lam2": 2**-5, "threshold": 0.0}
 
 
 def save_networks(
-    cohort: Cohort, name: str, out: Path, device: str = "auto", **parameters: Any
+    cohort: Cohort, name: str, out: str | Path, device: str = "auto", **parameters: Any
 ) -> str:
     """Fit a method's features on everyone, without labels, and write a matrix for each person.
 
     ``participants.csv`` names each person's file, and ``regions.csv`` its rows and columns.
     Returns a sentence on what was written.
     """
+    out = Path(out)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is not empty. Choose a new folder.")
     known = parameter_paths(make_method(name, cohort.atlas, device=device))
@@ -35,13 +35,13 @@ def save_networks(
     }
     parameters = {key: value for key, value in DEFAULTS.items() if key in searched} | parameters
     features = make_method(name, cohort.atlas, device=device, **parameters).features
-    if not (as_edges := edge_view(features)):
+    if features is None:
         raise InputError(f"{name} has no networks.")
     if len(getattr(features, "settings", ())) > 1:
         raise InputError("A network has one setting, and choosing among several needs labels.")
-    edges = as_edges(features.fit_transform(cohort.series), 0)
-    kept = [regions for regions in declared(features, "regions") if regions is not None]
-    atlas = cohort.atlas.subset(kept[0]) if kept else cohort.atlas
+    read: Any = edges_read(steps_of(features), None, features.fit_transform(cohort.series))
+    edges, regions = read
+    atlas = cohort.atlas if regions is None else cohort.atlas.subset(regions)
     people = cohort.participants.filter(["participant_id", "group"]).join(
         cohort.visible.iloc[:, 1:]
     )

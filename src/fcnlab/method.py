@@ -1,6 +1,7 @@
 """A whole method, from time series to a diagnosis, as one scikit-learn classifier."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from itertools import takewhile
 from typing import Any, Self
 
@@ -8,13 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.classifiers.adjustment import Adjustment
-from fcnlab.contract.base import BinaryClassifier, declared, encode_labels, own, parts
-from fcnlab.contract.plan import Fold, FoldResult, Plan, plan_of, take
-from fcnlab.contract.routing import call, check_classifier, fit_clone, patient_scores
+from fcnlab.classifiers.threshold import held_out_threshold
+from fcnlab.contract import Fold, FoldResult, Plan, Traits, traits
+from fcnlab.contract.base import BinaryClassifier, encode_labels
+from fcnlab.contract.patterns import steps_of
+from fcnlab.contract.plan import plan_of, take
+from fcnlab.contract.routing import check_classifier, fit_clone, readers, scores_and_classes
 from fcnlab.data import check_scans
 from fcnlab.errors import InputError
 from fcnlab.networks.correlation import Series
@@ -35,11 +39,18 @@ class Method(BinaryClassifier):
     adjust : sequence of str
         Columns of ``participants`` whose effects are removed from the features; see
         :class:`~fcnlab.classifiers.adjustment.Adjustment`.
+    place_threshold : bool
+        Divide the classes halfway between the groups' scores, as held out within the training
+        people, and not by the classifier's own rule, which favours the larger group.
+    name : str, optional
+        What ``make_method`` built it as.
 
     Attributes
     ----------
     features_, adjustment_, classifier_
         The fitted clones.
+    threshold_ : float or None
+        Where it was placed. It is subtracted from the classifier's scores.
     """
 
     def __init__(
@@ -49,38 +60,52 @@ class Method(BinaryClassifier):
         n_regions: int | None = None,
         profile: str = "full",
         adjust: Sequence[str] = (),
+        place_threshold: bool = False,
+        name: str | None = None,
     ) -> None:
         self.features = features
         self.classifier = classifier
         self.n_regions = n_regions
         self.profile = profile
         self.adjust = adjust
-
-    @property
-    def transductive(self) -> bool:  # type: ignore[override]
-        """Whether a person's score depends on who else is scored with them."""
-        return any(declared(self.classifier, "transductive"))
-
-    @property
-    def needs_signals(self) -> bool:  # type: ignore[override]
-        """Whether correlation matrices are not enough."""
-        return any(declared([self.features, self.classifier], "needs_signals"))
-
-    @property
-    def adjusts_for(self) -> Sequence[str]:
-        return self.adjust
-
-    @property
-    def reads_participants(self) -> bool:
-        """Whether there is any use for the participants table."""
-        return bool(self.adjust) or _reads_participants(self.classifier)
+        self.place_threshold = place_threshold
+        self.name = name
 
     def fit(self, series: Series, y: ArrayLike, participants: pd.DataFrame | None = None) -> Self:
         """Fit the features and then the classifier, on these people alone."""
         self._check_parts()
-        data: Any = check_scans(series, "series", self.n_regions)
-        self.classes_, labels = encode_labels(y, len(data))
-        self.n_regions_ = data[0].shape[1]
+        scans = check_scans(series, "series", self.n_regions)
+        self.n_regions_ = scans[0].shape[1]
+        self.classes_, labels = encode_labels(y, len(scans), 2 if self.place_threshold else 1)
+        self._fit(scans, labels, participants)
+        return self
+
+    def decision_function(
+        self, series: Series, participants: pd.DataFrame | None = None
+    ) -> np.ndarray:
+        """A score per person; above zero means patient."""
+        return self._scores_and_classes(series, participants)[0]
+
+    def predict(self, series: Series, participants: pd.DataFrame | None = None) -> np.ndarray:
+        """Each person's class."""
+        if type(self).decision_function is not Method.decision_function:
+            return super().predict(series, participants)
+        called = self._scores_and_classes(series, participants)[1]
+        return self.classes_[called.astype(int)]
+
+    def __fcnlab_traits__(self) -> Traits:
+        fitted = hasattr(self, "classifier_")
+        return Traits(
+            quick=self.profile == "quick",
+            adjusts_for=tuple(self.adjust),
+            only_passes_participants=not (self.adjust or readers(self.classifier)),
+            stages=(self.features_, self.adjustment_, self.classifier_) if fitted else (),
+            learned=self._learned,
+            plan=partial(MethodPlan, self),
+        )
+
+    def _fit(self, data: Any, labels: np.ndarray, participants: pd.DataFrame | None) -> Any:
+        """Fit each stage on what the one before gives, and return what the classifier read."""
         self.features_: Any = None if self.features is None else clone(self.features)
         if self.features_ is not None:
             data = self.features_.fit_transform(data)
@@ -88,44 +113,45 @@ class Method(BinaryClassifier):
         if self.adjustment_:
             data = self.adjustment_.fit_transform(data, participants=participants)
         self.classifier_ = fit_clone(self.classifier, data, labels, participants)
-        return self
+        self.threshold_ = None
+        if self.place_threshold:
+            self.threshold_ = held_out_threshold(self.classifier_, data, labels, participants)
+        return data
 
-    def decision_function(
-        self, series: Series, participants: pd.DataFrame | None = None
-    ) -> np.ndarray:
-        """A score per person; above zero means patient."""
-        data = self._features(series, participants)
-        return patient_scores(self.classifier_, data, participants)
+    def _transform(self, data: Any, participants: pd.DataFrame | None) -> Any:
+        """What the classifier reads of new people. Of a grid, only its setting is computed."""
+        setting, one = traits(self.classifier_).setting, traits(self.features_).transform_setting
+        if one and setting is not None and not self.adjustment_:
+            return one(data, setting)
+        if self.features_ is not None:
+            data = self.features_.transform(data)
+        return self.adjustment_.transform(data, participants) if self.adjustment_ else data
 
-    def predict(self, series: Series, participants: pd.DataFrame | None = None) -> np.ndarray:
-        """Each person's class, as the classifier calls it."""
-        if type(self).decision_function is not Method.decision_function:
-            return super().predict(series, participants)
-        data = self._features(series, participants)
-        return self.classes_[np.asarray(call(self.classifier_, "predict", participants, data), int)]
+    def _decide(self, scores: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The method's scores and classes, from the classifier's."""
+        if self.threshold_ is None:
+            return scores, classes
+        return scores - self.threshold_, (scores > self.threshold_).astype(int)
 
-    def learned(self, series: Series) -> dict[str, Any]:
-        """What the classifier says that it learned, unless that needs the people's covariates."""
-        learned = getattr(self.classifier_, "learned", None)
-        return learned(self._features(series, None)) if learned and not self.adjust else {}
-
-    def plan(self, leave_one_out: bool) -> Plan:
-        """See :class:`MethodPlan`."""
-        self._check_parts()
-        return MethodPlan(self, leave_one_out)
-
-    def _features(self, series: Series, participants: pd.DataFrame | None) -> Any:
+    def _read(self, series: Series, participants: pd.DataFrame | None) -> Any:
         check_is_fitted(self)
-        data = check_scans(series, "series", self.n_regions_)
-        if self.adjustment_:
-            return self.adjustment_.transform(self.features_.transform(data), participants)
-        return _needed(self.features_, self.classifier_, data)
+        return self._transform(check_scans(series, "series", self.n_regions_), participants)
+
+    def _scores_and_classes(
+        self, series: Series, participants: pd.DataFrame | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        data = self._read(series, participants)
+        return self._decide(*scores_and_classes(self.classifier_, data, participants))
+
+    def _learned(self, series: Series) -> dict[str, Any]:
+        """What the classifier says that it learned, unless that needs the people's covariates."""
+        return {} if self.adjust else traits(self.classifier_).learned(self._read(series, None))
 
     def _check_parts(self) -> None:
         check_classifier(self.classifier, type(self.classifier).__name__)
         if self.adjust and self.features is None:
             raise InputError("A Method without features has nothing to adjust.")
-        if _reads_participants(self.features):
+        if readers(self.features):
             raise InputError(
                 f"{type(self.features).__name__} reads the participants table, which a Method's "
                 "features never get. Put it in a Pipeline with the classifier."
@@ -133,17 +159,19 @@ class Method(BinaryClassifier):
 
 
 class MethodPlan(Plan):
-    """Features once for everyone, as far as that changes nothing; then the classifier's plan."""
+    """Features once for everyone, as far as that changes nothing; then the rest in each fold."""
 
     def __init__(self, method: Method, leave_one_out: bool) -> None:
-        super().__init__(method, leave_one_out)
-        self.inner = (Plan if method.adjust else plan_of)(method.classifier, leave_one_out)
-        steps = _steps(method.features)
-        self.inner.as_edges = edge_view(method.features)
-        alone = len(list(takewhile(is_per_person, steps)))
+        super().__init__(method)
+        method._check_parts()
+        steps = steps_of(method.features)
+        plain = bool(method.adjust) or method.place_threshold
+        self.inner = Plan(method.classifier) if plain else plan_of(method.classifier, leave_one_out)
+        alone = len(list(takewhile(lambda step: traits(step).per_person, steps)))
         shared = len(steps) if self.inner.shares_features else alone
-        self.shared, self.fitted = steps[:shared], steps[shared:]
-        self.direct = not (self.fitted or method.adjust)
+        self.shared, self.fitted, self.inner.made_by = steps[:shared], steps[shared:], steps
+        #: Whether only the classifier is left to fit, so that its own plan can have the folds.
+        self.direct = not (self.fitted or plain)
         self.together, self.transductive = self.direct and self.inner.together, shared > alone
 
     @property
@@ -162,48 +190,13 @@ class MethodPlan(Plan):
         return run(data, people, folds)
 
     def fit_and_score(self, train: Any, test: Any, people: pd.DataFrame, fold: Fold) -> FoldResult:
-        trained, features = people.iloc[fold.train], None
-        if steps := clone(self.fitted):
-            features = make_pipeline(*steps) if steps[1:] else steps[0]
-            train = features.fit_transform(train)
-        if columns := self.estimator.adjust:
-            adjustment, test = Adjustment(columns), _needed(features, None, test)
-            train = adjustment.fit_transform(train, participants=trained)
-            test, features = adjustment.transform(test, people.iloc[fold.test]), None
-        model = fit_clone(self.inner.estimator, train, fold.labels, trained)
-        return self.inner.score(model, train, _needed(features, model, test), people, fold)
-
-
-def edge_view(features: Any) -> Callable[[Any, int], np.ndarray] | None:
-    """What turns these features into edges of the atlas, if they are all the library's own."""
-    steps = _steps(features)
-    are_ours = all(type(step).__module__.startswith("fcnlab.") for step in steps)
-    return getattr(steps[-1], "as_edges", None) if steps and are_ours else None
-
-
-def _steps(features: Any) -> list[Any]:
-    if type(features) is Pipeline:
-        return [step for _, step in features.steps if step not in (None, "passthrough")]
-    return [] if features is None else [features]
-
-
-def is_per_person(step: Any) -> bool:
-    """Whether this is one of the library's own transformers, and treats each person alone.
-
-    Needing no fit is not enough: ``FunctionTransformer(zscore)`` needs none, and mixes people.
-    """
-    return type(step).__module__.startswith("fcnlab.") and getattr(step, "per_person", False)
-
-
-def _needed(features: Any, classifier: Any, series: Series) -> Any:
-    """New people's features. Of a grid, only the setting that the classifier reads is computed."""
-    if features is None:
-        return series
-    setting, one_setting = own(classifier, "only_setting"), own(features, "transform_setting")
-    if setting is None or one_setting is None:
-        return features.transform(series)
-    return one_setting(series, setting)
-
-
-def _reads_participants(estimator: Any) -> bool:
-    return any(has_fit_parameter(part, "participants") for part in parts(estimator))
+        """``Method.fit``, from where the shared steps end."""
+        rest, trained = clone(self.estimator), people.iloc[fold.train]
+        rest.features = (
+            make_pipeline(*self.fitted) if self.fitted[1:] else next(iter(self.fitted), None)
+        )
+        read = rest._fit(train, fold.labels, trained)
+        test = rest._transform(test, people.iloc[fold.test])
+        scores, classes, learned = self.inner.score(rest.classifier_, read, test, people, fold)
+        scores, classes = rest._decide(scores, classes)
+        return FoldResult(scores, classes, learned)

@@ -10,8 +10,10 @@ from sklearn.base import clone
 from fcnlab.classifiers.edge_svm import edge_svm
 from fcnlab.classifiers.solvers.leave_out import LeaveOut, informative_settings
 from fcnlab.data import Cohort
-from fcnlab.evaluation.record import cache_key, settle_device
-from fcnlab.evaluation.splits import Split, make_splits, site_shuffles
+from fcnlab.evaluation.identity import cache_key
+from fcnlab.evaluation.placement import settled
+from fcnlab.evaluation.protocols import Split, make_splits
+from fcnlab.evaluation.shuffles import site_shuffles
 from fcnlab.networks import NetworkGrid, embedding_size
 from fcnlab.runtime.cache import cached
 from fcnlab.runtime.executor import execute
@@ -23,7 +25,7 @@ EMBEDDING_SHARES = tuple(m / 116 for m in range(40, 111, 10))
 
 def shared_edges(cohort: Cohort, grid: NetworkGrid) -> np.ndarray:
     """The grid fitted on everyone, without labels: (settings, people, edges). It is cached."""
-    grid = settle_device(grid)[0]
+    grid = settled(grid)
     return (cached(_edges) if cache_key(grid) else _edges)(cohort.series, grid)
 
 
@@ -83,7 +85,7 @@ def _edges(series: list[np.ndarray], grid: NetworkGrid) -> np.ndarray:
 def _scores(
     cohort: Cohort, grid: NetworkGrid, labellings: list[np.ndarray], splits: list[Split] | None
 ) -> list[np.ndarray]:
-    key = cache_key(settle_device(grid)[0], "sweep", cohort.digest, splits)
+    key = cache_key(settled(grid), "sweep", cohort.digest, splits)
     task, prepare = partial(_score_settings, splits), partial(shared_edges, cohort, grid)
     return execute("sweep", task, labellings, prepare, key)[0]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from fcnlab.evaluation.adjusting import adjusted
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
@@ -16,7 +17,6 @@ from fcnlab import evaluate, make_method
 from fcnlab.classifiers.adjustment import Adjustment
 from fcnlab.errors import InputError
 from fcnlab.evaluation import make_splits
-from fcnlab.evaluation.adjusting import adjusted
 from fcnlab.methods import METHODS
 from fcnlab.networks import Correlation, Edges
 

@@ -9,7 +9,7 @@ from fcnlab.biomarkers.importance import named_edges
 from fcnlab.classifiers.edge_svm import t_test
 from fcnlab.data import REPORTED_EDGES, Atlas, Cohort
 from fcnlab.evaluation import Evaluation, permutation_p
-from fcnlab.evaluation.splits import shuffled_order
+from fcnlab.evaluation.shuffles import shuffled_order
 from fcnlab.networks import NetworkGrid, correlations, to_edges
 from fcnlab.sweeps import shared_edges
 

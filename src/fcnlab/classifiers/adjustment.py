@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fcnlab.contract import Traits
 from fcnlab.data.covariates import FEWEST_TO_CENTRE, centred_sites, covariate_matrix
 from fcnlab.errors import InputError
 
@@ -38,9 +39,8 @@ class Adjustment(TransformerMixin, BaseEstimator):
     def __init__(self, columns: Sequence[str] = ("site",)) -> None:
         self.columns = columns
 
-    @property
-    def adjusts_for(self) -> Sequence[str]:
-        return self.columns
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(adjusts_for=tuple(self.columns))
 
     def fit(self, features: Any, y: Any = None, participants: pd.DataFrame | None = None) -> Self:
         """Fit on an array with a row per person; each field of a record array stands alone."""

@@ -13,14 +13,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from fcnlab.contract import Traits
 from fcnlab.contract.base import BinaryClassifier, encode_labels
 from fcnlab.data import Cohort
+from fcnlab.data.covariates import confound_table, is_number, with_lengths
 from fcnlab.errors import InputError
 
-CATEGORIES = ["site", "sex"]
-NUMBERS = ["age", "mean_fd", "length"]
 NOTHING_TO_READ = (
-    "has nothing to read: people must differ in site, sex, age, mean_fd or scan length"
+    "has nothing to read: people must differ in site, sex, age, mean_fd, scan length or a covariate"
 )
 
 
@@ -29,25 +29,29 @@ class ConfoundClassifier(BinaryClassifier):
 
     An imaging method that does not beat this may have learned no more than it.
 
+    Parameters
+    ----------
+    covariates : sequence of str
+        Further columns to read. ``evaluate`` adds those that the cohort declares or that are
+        adjusted for.
+
     Attributes
     ----------
     columns_ : list of str
     """
 
-    def lacks(self, cohort: Cohort) -> str | None:
-        """People must differ in at least one of the five."""
-        varies = (_confounds(cohort.series, cohort.participants).nunique() > 1).any()
-        return None if varies else NOTHING_TO_READ
+    def __init__(self, covariates: Sequence[str] = ()) -> None:
+        self.covariates = covariates
 
     def fit(self, series: Sequence, y: ArrayLike, participants: pd.DataFrame | None = None) -> Self:
         """Fit on ``participants``; of the scans, only the lengths are read."""
         self.classes_, labels = encode_labels(y, len(series))
-        table = _confounds(series, participants).dropna(axis=1, how="all")
-        known = table.drop(columns="length") if table["length"].nunique() == 1 else table
-        categories, numbers = ([c for c in kind if c in known] for kind in (CATEGORIES, NUMBERS))
-        self.columns_ = categories + numbers
-        if not self.columns_:
+        table = confound_table(series, participants, self.covariates)
+        self.columns_ = list(table)
+        if not self.columns_ or (participants is None and table["length"].nunique() == 1):
             raise InputError(f"ConfoundClassifier {NOTHING_TO_READ}, passed as participants=.")
+        numbers = [name for name in self.columns_ if is_number(table[name])]
+        categories = [name for name in self.columns_ if name not in numbers]
         encoder = make_column_transformer(
             (OneHotEncoder(handle_unknown="ignore"), categories),
             (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
@@ -61,12 +65,14 @@ class ConfoundClassifier(BinaryClassifier):
     ) -> np.ndarray:
         """The log-odds of being a patient."""
         check_is_fitted(self)
-        table = _confounds(series, participants)
+        table = with_lengths(participants, series)
         if missing := [column for column in self.columns_ if column not in table]:
             raise InputError(f"This model was fitted on {missing}; pass them in participants=.")
         return self.model_.decision_function(table[self.columns_])
 
+    def __fcnlab_traits__(self) -> Traits:
+        def lacks(cohort: Cohort) -> str | None:
+            table = confound_table(cohort.series, cohort.participants, self.covariates)
+            return None if (table.nunique() > 1).any() else NOTHING_TO_READ
 
-def _confounds(series: Sequence, participants: pd.DataFrame | None) -> pd.DataFrame:
-    table = pd.DataFrame(index=range(len(series))) if participants is None else participants
-    return table.filter(CATEGORIES + NUMBERS).assign(length=[np.size(scan, 0) for scan in series])
+        return Traits(reads_scans=False, lacks=lacks)

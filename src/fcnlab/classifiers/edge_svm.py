@@ -20,8 +20,8 @@ from fcnlab.classifiers.solvers.leave_out import (
     LeaveOut,
     informative_settings,
 )
+from fcnlab.contract import Plan, Traits
 from fcnlab.contract.base import BinaryClassifier, encode_labels
-from fcnlab.contract.plan import Plan
 
 
 def t_test(features: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -98,15 +98,13 @@ class BestSettingSVM(BinaryClassifier):
         check_is_fitted(self)
         return self.svm_.decision_function(features[:, self.setting_])
 
-    @property
-    def only_setting(self) -> int:
-        """The one setting that the fitted classifier reads."""
-        return self.setting_
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(
+            setting=getattr(self, "setting_", None),
+            learned=self._learned,
+            plan=lambda leave_one_out: NestedPlan(self) if leave_one_out else Plan(self),
+        )
 
-    def learned(self, features: np.ndarray) -> dict[str, Any]:
+    def _learned(self, features: np.ndarray) -> dict[str, Any]:
         """The chosen ``setting``, and the ``edges`` that passed the t-test."""
         return {"setting": self.setting_, "edges": self.svm_[0].get_support(indices=True)}
-
-    def plan(self, leave_one_out: bool) -> Plan:
-        """Under leave-one-out, the paper's nested protocol."""
-        return (NestedPlan if leave_one_out else Plan)(self, leave_one_out)

@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.classifiers.inputs import standardise, usable_scans
 from fcnlab.classifiers.solvers.spd import geometric_mean, inverse_root, tangent_vectors
-from fcnlab.networks.correlation import StatelessTransformer, lower_to_edges
+from fcnlab.contract import Traits
+from fcnlab.networks.correlation import StatelessTransformer, lower_to_edges, matrices_as_edges
 
 #: Keeps a degenerate scan invertible; far below the shrinkage of any real one.
 MIN_SHRINKAGE = 1e-6
@@ -18,12 +19,13 @@ MIN_SHRINKAGE = 1e-6
 class Covariances(StatelessTransformer):
     """The Ledoit-Wolf covariance of each person's standardised signals."""
 
-    needs_signals = True
-
     def transform(self, series: Iterable[np.ndarray]) -> np.ndarray:
         """Time series to matrices of shape (people, regions, regions)."""
         scans = usable_scans(series, needs_signals=True)
         return np.array([_ledoit_wolf(standardise(scan)) for scan in scans])
+
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(needs_signals=True, per_person=True, as_edges=matrices_as_edges)
 
 
 class TangentSpace(TransformerMixin, BaseEstimator):
@@ -53,10 +55,8 @@ class TangentSpace(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return tangent_vectors(covariances, inverse_root(self.mean_))
 
-    @staticmethod
-    def as_edges(vectors: np.ndarray, setting: int) -> np.ndarray:
-        """The entries off the diagonal."""
-        return lower_to_edges(vectors, diagonal=True)
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(as_edges=lambda vectors, setting: lower_to_edges(vectors, diagonal=True))
 
 
 def _ledoit_wolf(signals: np.ndarray) -> np.ndarray:

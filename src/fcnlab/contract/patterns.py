@@ -1,7 +1,13 @@
-"""What a fitted model's score follows."""
+"""What a fitted model's score follows, among the edges that it reads."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
+from fcnlab.contract.declaring import traits
 from fcnlab.data.scans import unit_signals
 
 
@@ -13,3 +19,35 @@ def activation_pattern(edges: np.ndarray, scores: np.ndarray) -> np.ndarray:
     varies with the score. For any other model it is the pattern of the nearest linear one.
     """
     return (unit_signals(scores[:, None]).T @ unit_signals(edges))[0].astype(np.float32)
+
+
+def edges_read(made_by: Sequence[Any], model: Any, data: Any) -> tuple[np.ndarray, Any] | None:
+    """The edges that a fitted model reads in these data, and their regions if not all.
+
+    ``made_by`` are the transformers that turned scans into the data. The edges are those of the
+    last transformer up to which each one declares ``as_edges``, since any other step might have
+    put them in another order.
+    """
+    known = list(takewhile(lambda step: traits(step).as_edges, [*made_by, *steps_of(model)]))
+    if len(known) < max(len(made_by), 1):
+        return None
+    for step in known[len(made_by) :]:
+        data = step.transform(data)
+    last: Any = traits(known[-1])
+    chosen = [each.setting for each in map(traits, steps_of(model)) if each.setting is not None]
+    if last.transform_setting and not chosen and data.shape[1] > 1:
+        return None  # A grid, of which the model does not say which setting it reads.
+    return last.as_edges(data, chosen[0] if chosen else 0), traits(known).regions
+
+
+def steps_of(model: Any) -> list[Any]:
+    """The estimators through which data pass, inside any pipelines and fitted searches."""
+    if model is None or isinstance(model, str):  # A pipeline's "passthrough".
+        return []
+    if type(model) is Pipeline:
+        inner: Sequence[Any] = [step for _, step in model.steps]
+    elif hasattr(model, "best_estimator_"):
+        inner = [model.best_estimator_]
+    else:
+        inner = traits(model).stages
+    return [step for stage in inner for step in steps_of(stage)] if inner else [model]

@@ -1,6 +1,6 @@
 """How an estimator is cross-validated: the plain way, which a model may override."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import _safe_indexing
 
-from fcnlab.contract.base import own
-from fcnlab.contract.patterns import activation_pattern
+from fcnlab.contract.declaring import traits
+from fcnlab.contract.patterns import activation_pattern, edges_read
 from fcnlab.contract.routing import fit_clone, patient_scores, scores_and_classes
 
 
@@ -30,22 +30,19 @@ class FoldResult(NamedTuple):
     scores: np.ndarray
     predicted: np.ndarray
     learned: dict[str, Any]
-    #: Under leave-one-out, the model's mean score for its own training people.
-    baseline: float = 0.0
 
 
 @dataclass
 class Plan:
     """Clone, fit and score, one fold at a time.
 
-    A model with a faster way to the same answer defines ``plan(self, leave_one_out)``, which
-    returns a subclass of this.
+    A model with a faster way to the same answer declares the trait ``plan``, which returns a
+    subclass of this.
     """
 
     estimator: Any
-    leave_one_out: bool
-    #: Turns the data, given a grid's setting, into (people, edges). None if nothing can.
-    as_edges: Callable[[Any, int], np.ndarray] | None = None
+    #: The transformers that turned the scans into the data that this plan is given.
+    made_by: Sequence[Any] = ()
 
     #: Whether :meth:`run` wants all folds in one call.
     together = False
@@ -79,28 +76,24 @@ class Plan:
     def score(self, model: Any, train: Any, test: Any, people: Any, fold: Fold) -> FoldResult:
         """Score one fold's test people."""
         scores, predicted = scores_and_classes(model, test, people.iloc[fold.test])
-        learned = model.learned(test) if hasattr(model, "learned") else {}
+        learned = traits(model).learned(test)
         if fold.explain:
             learned |= self.explain(model, train, people.iloc[fold.train])
-        if not self.leave_one_out:
-            return FoldResult(scores, predicted, learned)
-        baseline = patient_scores(model, train, people.iloc[fold.train]).mean()
-        return FoldResult(scores, predicted, learned, float(baseline))
+        return FoldResult(scores, predicted, learned)
 
     def explain(self, model: Any, train: Any, trained: pd.DataFrame) -> dict[str, Any]:
-        """The model's ``pattern`` over the edges of its training people."""
-        if self.as_edges is None:
+        """The model's ``pattern`` in its training people, over the edges among its ``regions``."""
+        if (read := edges_read(self.made_by, model, train)) is None:
             return {}
-        edges = self.as_edges(train, getattr(model, "only_setting", 0))
-        scores = getattr(model, "training_scores_", None)
-        scores = patient_scores(model, train, trained) if scores is None else scores
-        return {"pattern": activation_pattern(edges, scores)}
+        if (scores := traits(model).training_scores) is None:
+            scores = patient_scores(model, train, trained)
+        return {"pattern": activation_pattern(read[0], scores), "regions": read[1]}
 
 
 def plan_of(estimator: Any, leave_one_out: bool) -> Plan:
     """The estimator's own plan, or the plain one."""
-    plan = own(estimator, "plan")
-    return plan(leave_one_out) if plan else Plan(estimator, leave_one_out)
+    plan = traits(estimator).plan
+    return plan(leave_one_out) if plan else Plan(estimator)
 
 
 def take(data: Any, people: np.ndarray) -> Any:

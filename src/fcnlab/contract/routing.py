@@ -10,7 +10,8 @@ from sklearn.base import clone, is_regressor
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from fcnlab.contract.base import BinaryClassifier, parts
+from fcnlab.contract.base import BinaryClassifier
+from fcnlab.contract.declaring import parts, traits
 from fcnlab.errors import InputError
 
 SCORING = ("decision_function", "predict_proba", "predict")
@@ -21,12 +22,12 @@ def check_classifier(estimator: Any, name: str) -> None:
     complete = all(hasattr(estimator, needed) for needed in ("fit", "predict", "get_params"))
     if not complete or (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)):
         raise InputError(f"{name} is not a scikit-learn classifier.")
-    if has_fit_parameter(estimator, "participants") or not (readers := _readers(estimator)):
+    if has_fit_parameter(estimator, "participants") or not (reading := readers(estimator)):
         return
     routing = get_routing_for_object(_requesting(estimator))
     if not all(routing.consumes(step, ["participants"]) for step in ("fit", "predict")):
         raise InputError(
-            f"In {name}, {type(readers[0]).__name__} reads the participants table, which "
+            f"In {name}, {type(reading[0]).__name__} reads the participants table, which "
             f"{type(estimator).__name__} cannot pass on to it when predicting. Use it alone, or "
             "in a Pipeline."
         )
@@ -69,21 +70,21 @@ def scores_and_classes(
     return scores, np.asarray(call(model, "predict", people, data))
 
 
-def _readers(estimator: Any) -> list[Any]:
+def readers(estimator: Any) -> list[Any]:
     """The parts whose ``fit`` takes the table for their own use, or to hand to such a part."""
     takers = [part for part in parts(estimator) if has_fit_parameter(part, "participants")]
-    return [part for part in takers if getattr(part, "reads_participants", True)]
+    return [part for part in takers if not traits(part).only_passes_participants]
 
 
 def _is_routed(estimator: Any) -> bool:
-    return not has_fit_parameter(estimator, "participants") and bool(_readers(estimator))
+    return not has_fit_parameter(estimator, "participants") and bool(readers(estimator))
 
 
 def _requesting(estimator: Any) -> Any:
     """A clone in which each such part asks for the table, wherever a method of it takes one."""
     model = clone(estimator)
     with config_context(enable_metadata_routing=True):
-        for reader in _readers(model):
+        for reader in readers(model):
             for method in ("fit", "transform", *SCORING):
                 if request := getattr(reader, f"set_{method}_request", None):
                     request(participants=True)

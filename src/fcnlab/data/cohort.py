@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from fcnlab.data import comparison, quality
 from fcnlab.data.atlas import Atlas
-from fcnlab.data.scans import CorrelationMatrix, flat_regions, pearson
+from fcnlab.data.covariates import confound_table
+from fcnlab.data.scans import CorrelationMatrix, flat_regions
 from fcnlab.errors import InputError
 
 #: People of each group in a training fold: a stratified fifth, kept for validation, must hold one.
@@ -135,9 +136,7 @@ class Cohort:
     @property
     def confounds(self) -> pd.DataFrame:
         """Whichever are known of site, age, sex, motion, scan length and the named covariates."""
-        named = dict.fromkeys(["site", "age", "sex", "mean_fd", *self.covariates])
-        table = self.participants.filter(list(named)).dropna(axis="columns", how="all")
-        return table.assign(length=list(map(len, self.series))) if self.has_signals else table
+        return confound_table(self.series, self.participants, self.covariates)
 
     def subset(self, people: ArrayLike, reason: str = "left out in Python") -> "Cohort":
         """The cohort of the given people, by index or by mask. The others join ``exclusions``."""
@@ -170,11 +169,11 @@ class Cohort:
         """A sentence on each kind of implausible scan or covariate, with the people who have it."""
         return quality.oddities(self)
 
-    def edges(self) -> np.ndarray:
-        """Each person's Pearson correlations, above the diagonal row by row: (people, edges)."""
-        upper = np.triu_indices(len(self.atlas), 1)
-        return np.array([pearson(scan)[upper] for scan in self.series])
+    def compare_groups(self) -> pd.DataFrame:
+        """A paper's Table 1: each group's size and covariates, with a test of each difference."""
+        covariates = pd.DataFrame(dict(self.visible.iloc[:, 1:]) | dict(self.confounds))
+        return comparison.compare_groups(covariates, self.labels)
 
     def imbalances(self) -> list[str]:
         """A sentence on each confound, scan length included, in which the two groups differ."""
-        return comparison.imbalances(self)
+        return comparison.imbalances(self.confounds, self.labels)

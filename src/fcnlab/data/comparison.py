@@ -1,12 +1,9 @@
 """How the two groups differ apart from their scans: a paper's Table 1."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-if TYPE_CHECKING:
-    from fcnlab.data.cohort import Cohort
+from fcnlab.data.covariates import is_number
 
 TITLES = {"mean_fd": "motion", "length": "scan length", "mmse": "MMSE", "srs": "SRS"}
 SIGNIFICANCE = 0.05
@@ -14,15 +11,15 @@ SIGNIFICANCE = 0.05
 FEWEST = 5
 
 
-def compare_groups(cohort: "Cohort") -> pd.DataFrame:
+def compare_groups(covariates: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
     """``variable, patients, controls, test, p``: mean ± SD or counts, as text, and their test."""
     from scipy.stats import chi2_contingency, mannwhitneyu
 
-    rows = [("people", *(str(np.sum(cohort.labels == side)) for side in (1, 0)), "", np.nan)]
-    for column, values in (dict(cohort.visible.iloc[:, 1:]) | dict(cohort.confounds)).items():
-        sides = [values[cohort.labels == side].dropna() for side in (1, 0)]
+    rows = [("people", *(str(np.sum(labels == side)) for side in (1, 0)), "", np.nan)]
+    for column, values in covariates.items():
+        sides = [values[labels == side].dropna() for side in (1, 0)]
         testable = pd.concat(sides).nunique() > 1 and min(map(len, sides)) > 0
-        if column != "site" and pd.api.types.is_numeric_dtype(values):
+        if is_number(values):
             cells = [f"{s.mean():.3g} ± {s.std():.2g}" if len(s) >= FEWEST else "–" for s in sides]
             test, p = "Mann-Whitney", mannwhitneyu(*sides).pvalue if testable else np.nan
         else:
@@ -36,14 +33,12 @@ def compare_groups(cohort: "Cohort") -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["variable", "patients", "controls", "test", "p"])
 
 
-def imbalances(cohort: "Cohort") -> list[str]:
+def imbalances(confounds: pd.DataFrame, labels: np.ndarray) -> list[str]:
     """A sentence for each confound in which the groups differ, at p < 0.05."""
-    table, confounds = compare_groups(cohort), [TITLES.get(c, c) for c in cohort.confounds]
+    table = compare_groups(confounds, labels)
     return [
         f"Patients and controls differ in {row.variable} ("
         + f"{row.patients} against {row.controls}, " * (row.test == "Mann-Whitney")
         + f"p = {row.p:.2g}), which a classifier can learn in place of the diagnosis."
-        for row in table[
-            table["variable"].isin(confounds) & (table["p"] < SIGNIFICANCE)
-        ].itertuples()
+        for row in table[table["p"] < SIGNIFICANCE].itertuples()
     ]

@@ -1,17 +1,44 @@
-"""Columns of the participants table as numbers, for whatever removes their effects."""
+"""Columns of the participants table that may confound a result, and their form as numbers."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from fcnlab.data.scans import CorrelationMatrix
+
 #: A new site is centred on its own people only if it has this many.
 FEWEST_TO_CENTRE = 10
+#: These count as confounds wherever they are known, as does the scan's length.
+ALWAYS = ("site", "age", "sex", "mean_fd")
+
+
+def with_lengths(people: pd.DataFrame | None, scans: Sequence[np.ndarray]) -> pd.DataFrame:
+    """The table with each scan's number of time points as ``length``. Matrices have none."""
+    table = pd.DataFrame(index=range(len(scans))) if people is None else people
+    if "length" in table or any(isinstance(scan, CorrelationMatrix) for scan in scans):
+        return table
+    return table.assign(length=[np.size(scan, 0) for scan in scans])
+
+
+def confound_table(
+    scans: Sequence[np.ndarray], people: pd.DataFrame | None, named: Sequence[str]
+) -> pd.DataFrame:
+    """Whichever are known of site, age, sex, motion, the named columns and scan length."""
+    columns = list(dict.fromkeys([*ALWAYS, *named, "length"]))
+    return with_lengths(people, scans).filter(columns).dropna(axis="columns", how="all")
+
+
+def is_number(values: pd.Series) -> bool:
+    """Whether a column is a quantity. Text is a category, and so is a site however it is coded."""
+    return values.name != "site" and pd.api.types.is_numeric_dtype(values)
 
 
 def covariate_matrix(people: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
     """Each column of ``known`` as numbers centred on it: (people, terms). Unknown values give 0."""
     blocks = [np.empty((len(people), 0))]
     for column, values in known.items():
-        if column != "site" and pd.api.types.is_numeric_dtype(values):
+        if is_number(values):
             scores = (people[column].astype(float) - values.mean()) / (values.std() or 1)
             blocks.append(scores.fillna(0).to_numpy()[:, None])
         else:

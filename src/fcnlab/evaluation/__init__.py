@@ -11,10 +11,11 @@ from fcnlab.evaluation.intervals import (
     paired_differences,
 )
 from fcnlab.evaluation.metrics import METRICS, roc_curves
+from fcnlab.evaluation.protocols import make_splits
 from fcnlab.evaluation.results import Evaluation
 from fcnlab.evaluation.run import evaluate
+from fcnlab.evaluation.shuffles import shuffle_labels
 from fcnlab.evaluation.significance import fold_t_tests, permutation_p
-from fcnlab.evaluation.splits import make_splits, shuffle_labels
 
 #: Ho-FCN_Tops' own protocols, which live with its models and are offered here too.
 _ELSEWHERE = {

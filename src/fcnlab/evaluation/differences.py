@@ -9,8 +9,9 @@ from scipy.sparse.csgraph import connected_components
 
 from fcnlab.data import Cohort
 from fcnlab.data.covariates import covariate_matrix
+from fcnlab.evaluation.shuffles import shuffled_order
 from fcnlab.evaluation.significance import permutation_p
-from fcnlab.evaluation.splits import shuffled_order
+from fcnlab.networks import correlations, to_edges
 from fcnlab.runtime.progress import progress
 
 #: The p below which an edge may join a component of the network-based statistic.
@@ -37,7 +38,7 @@ def edge_differences(
     freedom = len(cohort) - basis.shape[1] - 1
     if group.var() < LEAST_LEFT * cohort.labels.var() or freedom < 3:
         return pd.DataFrame(columns=["difference", "t", "p", "q"], dtype=float)
-    edges = np.arctanh(cohort.edges().clip(-0.9999, 0.9999))
+    edges = np.arctanh(to_edges(correlations(cohort.series)).clip(-0.9999, 0.9999))
     edges -= basis @ (basis.T @ edges)
     contrast = group / (group @ group)
     weights = contrast**2 / np.maximum(1 - (basis**2).sum(axis=1) - group * contrast, 1e-6)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.data import Atlas, Cohort
-from fcnlab.data.comparison import compare_groups
 from fcnlab.errors import InputError
 from fcnlab.evaluation.differences import edge_differences
 from fcnlab.runtime.writing import read_csv, replacing, to_csv, write_text
@@ -78,28 +77,30 @@ class Findings:
 def gather(
     studies: dict[str, Cohort],
     record: dict[str, Any],
-    importances: dict[str, np.ndarray],
+    details: dict[str, list[dict[str, Any]]],
     no_scan: Callable[[], pd.DataFrame],
 ) -> Findings:
     """The findings of a run whose first study is the one trained on."""
     cohort = next(iter(studies.values()))
     groups = pd.concat(
-        {name: compare_groups(study) for name, study in studies.items()}, names=["study"]
+        {name: study.compare_groups() for name, study in studies.items()}, names=["study"]
     )
-    covariates = pd.DataFrame(dict(cohort.visible) | dict(cohort.confounds))[
-        record["differences_adjusted_for"]
-    ]
-    differences = edge_differences(cohort, covariates, record["permutations"], record["seed"])
+    differences = edge_differences(cohort, cohort.confounds, record["permutations"], record["seed"])
+    importances = {
+        name: np.array(patterns)
+        for name, folds in details.items()
+        if (patterns := [_in_atlas(f, len(cohort.atlas)) for f in folds if "pattern" in f])
+    }
     return Findings(
         cohort.atlas.table, groups.reset_index("study"), differences, no_scan(), importances
     )
 
 
-def importances_of(details: list[dict[str, Any]], regions: np.ndarray, size: int) -> np.ndarray:
-    """The folds' patterns over these regions' edges, among all of an atlas's: (folds, edges)."""
+def _in_atlas(fold: dict[str, Any], size: int) -> np.ndarray:
+    """A fold's pattern among all edges of an atlas of this size; NaN for those it did not read."""
     places, (first, second) = np.zeros((size, size), int), np.triu_indices(size, 1)
     places[first, second] = places[second, first] = range(len(first))
-    patterns = [fold["pattern"] for fold in details if "pattern" in fold]
-    whole = np.full((len(patterns), len(first)), np.nan, np.float32)
-    whole[:, places[np.ix_(regions, regions)][np.triu_indices(len(regions), 1)]] = patterns
+    regions = np.arange(size) if fold["regions"] is None else np.arange(size)[fold["regions"]]
+    whole = np.full(len(first), np.nan, np.float32)
+    whole[places[np.ix_(regions, regions)][np.triu_indices(len(regions), 1)]] = fold["pattern"]
     return whole

@@ -9,7 +9,7 @@ that score the rest, which about doubles it. The second is what a fold's predict
 one model made them. ``docs/coverage.md`` gives the reasons, and how often the intervals cover.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
@@ -18,21 +18,16 @@ import pandas as pd
 from scipy import stats
 
 from fcnlab.errors import InputError
-from fcnlab.evaluation.metrics import METRICS, MOST_FOLDS, Design, Measured, measure
+from fcnlab.evaluation.metrics import MATCHED, METRICS, Measured, Scored, by_method
+from fcnlab.evaluation.protocols import Protocol
 
-#: The c of each metric where it is not 2, set on development cohorts.
-FACTORS = {"auc": 2.4, "sensitivity": 1.7, "specificity": 1.7}
+#: The c of each metric where it is not 2. ``python -m benchmarks factors`` sets them.
+FACTORS = {"auc": 2.4, MATCHED: 2.4, "sensitivity": 1.7, "specificity": 1.7}
 #: A rate's variance is at least this many times that of a single repeat.
 UNSTEADY = {"sensitivity": 1.25, "specificity": 1.25}
-LEAVE_ONE_OUT = "no interval, since leave-one-out fits are lucky or unlucky together"
 NO_PAIRS = "not defined, since no model scored both a patient and a control"
 NO_LABELS = "not defined, since nobody who was scored has a diagnosis"
 NO_CLASSES = "none, since the new people lie far outside the training data and were given no class"
-ONE_FIT = "no interval, since one fit cannot show how far its threshold moves with the training set"
-UNMEASURED = (
-    f"no interval, since none is known to cover outside stratified 2- to {MOST_FOLDS}-fold "
-    "and leave-site-out"
-)
 
 
 class Interval(NamedTuple):
@@ -44,41 +39,66 @@ class Interval(NamedTuple):
     why: str = ""
 
 
-def compute_metrics(predictions: pd.DataFrame) -> pd.DataFrame:
-    """A row per method and metric: ``estimate``, its 95% ``low`` and ``high``, and ``why``.
+def compute_metrics(predictions: pd.DataFrame, protocol: Protocol | None = None) -> pd.DataFrame:
+    """A row per method and metric: ``estimate``, its 95% ``low`` and ``high``, ``why``, ``people``.
 
-    Where no honest interval exists, the bounds are NaN and ``why`` gives the reason.
+    Where no honest interval exists, the bounds are NaN and ``why`` gives the reason. ``people`` is
+    how many the metric rests on. Predictions with a ``weight`` also get ``matched_auc``.
+
+    Parameters
+    ----------
+    protocol : optional
+        An evaluation's ``design``. Without it, the folds are taken as the table shows them.
     """
-    rows = [
-        (method, metric, *_single(metric, each, design, 0.95))
-        for method, design, measured in _measured(predictions)
-        for metric, each in measured.items()
+    rows: list[tuple] = [
+        (method, metric, *_single(metric, each, scored, 0.95), round(each.people))
+        for method, scored in by_method(predictions, protocol)
+        for metric, each in scored.measure().items()
     ]
     nothing = product(predictions["method"].unique(), METRICS, [Interval(np.nan, why=NO_LABELS)])
-    rows = rows or [(method, metric, *interval) for method, metric, interval in nothing]
-    return pd.DataFrame(rows, columns=["method", "metric", *Interval._fields])
+    rows = rows or [(method, metric, *interval, 0) for method, metric, interval in nothing]
+    return pd.DataFrame(rows, columns=["method", "metric", *Interval._fields, "people"])
 
 
 def paired_differences(
-    predictions: pd.DataFrame, metric: str | Sequence[str] = "auc", level: float = 0.95
+    predictions: pd.DataFrame,
+    metric: str | Sequence[str] = "auc",
+    level: float = 0.95,
+    protocol: Protocol | None = None,
+    without_scans: Collection[str] = ("confounds",),
 ) -> pd.DataFrame:
     """``method`` minus ``other`` for every ordered pair: ``estimate, low, high, why``.
 
     The two methods' own intervals are combined with their correlation. Given several metrics, the
     table also has a column ``metric``.
+
+    Parameters
+    ----------
+    protocol : optional
+        As for :func:`compute_metrics`.
+    without_scans : list of str
+        Methods that read no scan. By luck such a model can score below chance, so a lead over it
+        is measured from its score or from chance, whichever is higher.
     """
     metrics, rows = [metric] if isinstance(metric, str) else list(metric), []
-    if unknown := set(metrics) - set(METRICS):
-        raise InputError(f"There is no metric {min(unknown)!r}. Choose from {', '.join(METRICS)}.")
-    pairs = list(combinations(_measured(predictions), 2))
-    for name, ((a, design, first), (b, other, second)) in product(metrics, pairs):
-        if not (np.array_equal(design.fold, other.fold) and (design.person == other.person).all()):
+    known = (*METRICS, *[MATCHED] * ("weight" in predictions))
+    if unknown := set(metrics) - set(known):
+        raise InputError(f"There is no metric {min(unknown)!r}. Choose from {', '.join(known)}.")
+    measured = {name: (each, each.measure()) for name, each in by_method(predictions, protocol)}
+    for name, (a, b) in product(metrics, combinations(measured, 2)):
+        ahead, behind = (b, a) if a in without_scans else (a, b)
+        (scored, first), (other, second) = measured[ahead], measured[behind]
+        if not (np.array_equal(scored.fold, other.fold) and (scored.person == other.person).all()):
             raise InputError(f"{a} and {b} were not scored on the same folds.")
-        estimate, low, high, why = _difference(name, first[name], second[name], design, level)
-        rows += [
-            (a, b, estimate, low, high, why, name),
-            (b, a, 0 - estimate, -high, -low, why, name),
+        estimate, low, high, why = _difference(name, first[name], second[name], scored, level)
+        if behind in without_scans and ahead not in without_scans:
+            own = np.array(_single(name, first[name], scored, level)[:3])
+            estimate, low, high = np.minimum([estimate, low, high], own - _chance(name, scored))
+        both = [
+            (ahead, behind, estimate, low, high, why, name),
+            (behind, ahead, 0 - estimate, -high, -low, why, name),
         ]
+        rows += both if ahead == a else both[::-1]
     table = pd.DataFrame(rows, columns=["method", "other", *Interval._fields, "metric"])
     return table.drop(columns="metric") if isinstance(metric, str) else table
 
@@ -112,30 +132,27 @@ def format_interval(score: Any, signed: bool = False) -> str:
     )
 
 
-def _measured(predictions: pd.DataFrame) -> Iterator[tuple[Any, Design, dict[str, Measured]]]:
-    for method, rows in predictions.dropna(subset="label").groupby("method", sort=False):
-        aligned = rows.sort_values(["repeat", "participant_id"])
-        design = Design(aligned)
-        yield method, design, measure(aligned, design)
+def _chance(metric: str, scored: Scored) -> float:
+    """What guessing can reach. A single rate has no such level, since guessing can make it 1."""
+    if metric == "accuracy":
+        return max(scored.label.mean(), 1 - scored.label.mean())
+    return 0.5 if metric in ("auc", MATCHED, "balanced_accuracy") else 0
 
 
-def _refusal(metric: str, estimate: float, design: Design) -> str:
-    if np.isnan(estimate):
-        return NO_CLASSES if design.external and 0 < design.label.mean() < 1 else NO_PAIRS
-    if design.by_site and not design.fold.any() and metric not in ("auc", "balanced_accuracy"):
-        return ONE_FIT
-    if design.stratified or design.by_site or design.external:
-        return ""
-    return LEAVE_ONE_OUT if design.leave_one_out else UNMEASURED
+def _refusal(metric: str, estimate: float, scored: Scored) -> str:
+    if np.isfinite(estimate):
+        return scored.protocol.no_interval(metric)
+    lacks_classes = scored.rows["predicted"].isna().any() and metric not in ("auc", MATCHED)
+    return NO_CLASSES if lacks_classes else NO_PAIRS
 
 
-def _variance(metric: str, terms: np.ndarray, design: Design) -> tuple[float, float]:
+def _variance(metric: str, terms: np.ndarray, scored: Scored) -> tuple[float, float]:
     """The two terms of :math:`V`."""
-    by_person = np.bincount(design.person, terms)
-    if design.external:  # The interval is then for this one model, which no test person trained.
+    by_person = np.bincount(scored.person, terms)
+    if scored.protocol.one_model:
         return float(by_person @ by_person), 0
     # Each pair of the AUC enters the terms of two people of its fold.
-    by_fold = np.bincount(design.fold, terms) / (2 if metric == "auc" else 1)
+    by_fold = np.bincount(scored.fold, terms) / (2 if metric in ("auc", MATCHED) else 1)
     folds = by_fold @ by_fold * len(by_fold) / max(len(by_fold) - 1, 1)
     return FACTORS.get(metric, 2) * float(by_person @ by_person), max(folds - terms @ terms, 0)
 
@@ -145,18 +162,18 @@ def _floor(size: float) -> float:
     return 2 / max(size, 1e-3) ** 2
 
 
-def _single(metric: str, measured: Measured, design: Design, level: float) -> Interval:
+def _single(metric: str, measured: Measured, scored: Scored, level: float) -> Interval:
     """Jeffreys' interval for as many independent people as would give this variance."""
-    estimate, terms, size = measured
-    if why := _refusal(metric, estimate, design):
+    estimate, terms, size, _ = measured
+    if why := _refusal(metric, estimate, scored):
         return Interval(estimate, why=why)
-    people, shared = _variance(metric, terms, design)
+    people, shared = _variance(metric, terms, scored)
     # Where repeats disagree, the threshold is unsteady, and it shifts with the cohort as well.
-    unsteady = 0 if design.external else UNSTEADY.get(metric, 0)
-    people = max(people, unsteady * (design.repeat.max() + 1) * (terms @ terms))
+    unsteady = 0 if scored.protocol.one_model else UNSTEADY.get(metric, 0)
+    people = max(people, unsteady * (scored.repeat.max() + 1) * (terms @ terms))
     variance, tail = max(people + shared, _floor(size)), (1 - level) / 2
     # Satterthwaite's degrees of freedom, since a few folds or people estimate a variance badly.
-    unsure = people**2 / max(size - 1, 1) + shared**2 / max(design.fold.max(), 1)
+    unsure = people**2 / max(size - 1, 1) + shared**2 / max(scored.fold.max(), 1)
     freedom = variance**2 / unsure if unsure else np.inf
     variance *= (stats.t.isf(tail, freedom) / stats.norm.isf(tail)) ** 2
     count = max(estimate * (1 - estimate), 1 / max(size, 1e-3)) / variance
@@ -166,15 +183,15 @@ def _single(metric: str, measured: Measured, design: Design, level: float) -> In
 
 
 def _difference(
-    metric: str, first: Measured, second: Measured, design: Design, level: float
+    metric: str, first: Measured, second: Measured, scored: Scored, level: float
 ) -> Interval:
     estimate = first.estimate - second.estimate
-    if why := _refusal(metric, estimate, design):
+    if why := _refusal(metric, estimate, scored):
         return Interval(estimate, why=why)
-    a, b = (_single(metric, each, design, level) for each in (first, second))
-    own = np.array([sum(_variance(metric, each.terms, design)) for each in (first, second)])
+    a, b = (_single(metric, each, scored, level) for each in (first, second))
+    own = np.array([sum(_variance(metric, each.terms, scored)) for each in (first, second)])
     floors = np.array([_floor(each.size) for each in (first, second)])
-    apart = max(sum(_variance(metric, first.terms - second.terms, design)), floors.min() / 4)
+    apart = max(sum(_variance(metric, first.terms - second.terms, scored)), floors.min() / 4)
     correlation = np.clip((own.sum() - apart) / 2 / np.sqrt(np.maximum(own, floors).prod()), -1, 1)
 
     def reach(x: float, y: float) -> float:

@@ -1,15 +1,19 @@
-"""Every metric, from predictions alone (Ho-FCN_Tops Eqs. 11-17, and the AUC).
+"""Every metric, from predictions alone (Ho-FCN_Tops Eqs. 11-17, the AUC and the matched AUC).
 
-A patient is only ever compared with controls whom the same model scored. Models differ in their
-training set's share of patients, and pooling across them would punish a model for that.
+A rate is the standard formula on one repeat's predictions, averaged over the repeats. The AUC
+compares a patient only with controls whom the same model scored: models differ in their training
+set's share of patients, and pooling across them would punish a model for that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_curve
+
+from fcnlab.evaluation.matching import effective_people
+from fcnlab.evaluation.protocols import Protocol, of_table
 
 #: Each metric as a numerator and a denominator, from the four counts.
 RATIOS: dict[str, Callable[..., tuple[Any, Any]]] = {
@@ -24,9 +28,12 @@ RATIOS: dict[str, Callable[..., tuple[Any, Any]]] = {
     "ppv": lambda tp, fn, fp, tn: (tp, tp + fp),
     "npv": lambda tp, fn, fp, tn: (tn, tn + fn),
 }
+#: The standard metrics, which every run has.
 METRICS = (*RATIOS, "auc")
-#: With more folds than this, a fold is too small for stratification to keep the balance.
-MOST_FOLDS = 10
+#: The AUC under the overlap weights, which a run has if its groups can be matched.
+MATCHED = "matched_auc"
+HEADINGS = dict(zip(METRICS, ("ACC", "SEN", "SPE", "F1", "BAC", "PPV", "NPV", "AUC"), strict=True))
+HEADINGS[MATCHED] = "Matched AUC"
 
 
 class Measured(NamedTuple):
@@ -37,127 +44,106 @@ class Measured(NamedTuple):
     terms: np.ndarray
     #: The number of people of whom the metric is, in effect, a share.
     size: float
+    #: The people who count towards it; for the matched AUC, their effective number.
+    people: float
 
 
-class Design:
-    """How one method's predictions were made, as far as their table shows it."""
+class Scored:
+    """One method's predictions for the people with a diagnosis, in an order that methods share."""
 
-    def __init__(self, rows: pd.DataFrame) -> None:
-        self.label = rows["label"].to_numpy(int)
+    def __init__(self, rows: pd.DataFrame, protocol: Protocol) -> None:
+        self.rows = rows = rows.dropna(subset="label").sort_values(["repeat", "participant_id"])
+        self.protocol, self.label = protocol, rows["label"].to_numpy(int)
         self.person, self.repeat = _codes(rows, "participant_id"), _codes(rows, "repeat")
-        self.fold, self.cell = (
-            _codes(rows, "repeat", "fold"),
-            _codes(rows, "repeat", "fold", "site"),
+        self.fold = _codes(rows, "repeat", "fold")
+        #: The people among whom the AUC takes its pairs.
+        self.cell = _codes(rows, "repeat", "fold", "site") if protocol.by_site else self.fold
+
+    def measure(self) -> dict[str, Measured]:
+        """Every metric. One that these predictions cannot give is NaN."""
+        measured = self._rates() | {"auc": self._auc(None)}
+        if "weight" in self.rows:
+            measured[MATCHED] = self._auc(self.rows["weight"].to_numpy(float))
+        return measured
+
+    def _rates(self) -> dict[str, Measured]:
+        """A predictive value is zero in a repeat that never predicts its class."""
+        label, hit = self.label, self.rows["predicted"].to_numpy() == self.label
+        tp, fn, fp, tn = counts = np.array(
+            [
+                np.bincount(self.repeat, (label == truth) * (hit == right))
+                for truth, right in ((1, True), (1, False), (0, False), (0, True))
+            ]
         )
-        repeats, folds = self.repeat.max() + 1, self.fold.max() + 1
-        self.by_site = "site" in rows
-        #: Whether one model, fitted on another study, scored everyone.
-        self.external = "study" in rows
-        self.leave_one_out = folds == len(rows) and not (self.by_site or self.external)
-        counts = _class_counts(self.fold, self.label)
-        self.stratified = bool(
-            not self.by_site
-            and len(rows) == repeats * (self.person.max() + 1)
-            and 2 <= folds / repeats <= MOST_FOLDS
-            and np.ptp(counts, axis=0).max() <= 1
-            and counts.min() > 0
-        )
-
-    @property
-    def weights(self) -> np.ndarray:
-        """What each prediction counts for. A repeat's patients sum to their number, as do controls.
-
-        Where folds or sites differ in balance, each is weighted alike for patients and controls,
-        by Mantel and Haenszel's :math:`n_1 n_0 / (n_1 + n_0)`.
-        """
-        if self.stratified or self.leave_one_out or self.external:
-            return np.ones(len(self.label))
-        counts = _class_counts(self.cell, self.label)
-        weights = (counts.prod(axis=1) / counts.sum(axis=1))[self.cell] / counts[
-            self.cell, self.label
-        ]
-        group = 2 * self.repeat + self.label
-        total = np.bincount(group, weights)[group]
-        return weights * np.bincount(group)[group] / np.where(total > 0, total, np.nan)
-
-
-def measure(rows: pd.DataFrame, design: Design) -> dict[str, Measured]:
-    """One method's metrics: each within a repeat, then averaged over repeats.
-
-    A predictive value is zero in a repeat that never predicts its class. A metric that these
-    folds cannot give is NaN.
-    """
-    label, repeat, weights = design.label, design.repeat, design.weights
-    hit = calls(rows, design) == label
-    tp, fn, fp, tn = counts = np.array(
-        [
-            np.bincount(repeat, weights * (label == truth) * (hit == right))
-            for truth, right in ((1, True), (1, False), (0, False), (0, True))
-        ]
-    )
-    rates = _share(np.array([tn.sum(), tp.sum()]), np.array([(tn + fp).sum(), (tp + fn).sum()]))
-    surprise = weights * (hit - rates[label]) / len(tp)
-    # What one more hit among the controls, or among the patients, does to the four counts.
-    nudges = 1e-6 * np.array([[0, 0, -1, 1], [1, -1, 0, 0]])
-    measured, mean = {}, counts.mean(axis=1)
-    for metric, ratio in RATIOS.items():
-        slopes = (_share(*ratio(*(mean + nudges).T)) - _share(*ratio(*mean))) / 1e-6
-        estimate = float(_share(*ratio(*counts)).mean())
-        measured[metric] = Measured(estimate, slopes[label] * surprise, ratio(*mean)[1])
-    if design.external:
+        rates = _share(np.array([tn.sum(), tp.sum()]), np.array([(tn + fp).sum(), (tp + fn).sum()]))
+        surprise = (hit - rates[label]) / len(tp)
         # With one group, only its own rate means anything; without classes, none does.
-        kept = RATIOS if 0 < label.mean() < 1 else [("specificity", "sensitivity")[label[0]]]
-        for metric in RATIOS.keys() - (kept if rows["predicted"].notna().all() else ()):
-            measured[metric] = measured[metric]._replace(estimate=np.nan)
-    return measured | {"auc": _auc(rows["score"], design, measured["balanced_accuracy"].size)}
+        defined = RATIOS if 0 < label.mean() < 1 else [("specificity", "sensitivity")[label[0]]]
+        has_classes = self.rows["predicted"].notna().all()
+        # What one more hit among the controls, or among the patients, does to the four counts.
+        nudges = 1e-6 * np.array([[0, 0, -1, 1], [1, -1, 0, 0]])
+        measured, mean, people = {}, counts.mean(axis=1), self.person.max() + 1
+        for metric, ratio in RATIOS.items():
+            slopes = (_share(*ratio(*(mean + nudges).T)) - _share(*ratio(*mean))) / 1e-6
+            estimate = (
+                _share(*ratio(*counts)).mean() if has_classes and metric in defined else np.nan
+            )
+            measured[metric] = Measured(estimate, slopes[label] * surprise, ratio(*mean)[1], people)
+        return measured
+
+    def _auc(self, weights: np.ndarray | None) -> Measured:
+        r""":math:`\sum w_i w_j [s_i > s_j] / \sum w_i w_j` over the pairs of one cell.
+
+        :math:`i` is a patient and :math:`j` a control. A tie counts half.
+        """
+        label, cell = self.label, self.cell
+        weight = np.ones(len(label)) if weights is None else weights
+        in_cell = _class_sums(cell, label, weight)
+        rivals = in_cell[cell, 1 - label]
+        if not (pairs := (weight * rivals)[label == 1].sum()):
+            return Measured(np.nan, np.zeros(len(label)), 0, 0)
+        rank = self.rows.groupby([cell, "score"]).ngroup().to_numpy()
+        tied = _class_sums(rank, label, weight)
+        below = (tied.cumsum(axis=0) - tied / 2)[rank] - (in_cell.cumsum(axis=0) - in_cell)[cell]
+        wins = np.where(label == 1, below[:, 0], rivals - below[:, 1])
+        auc = float(np.clip((weight * wins)[label == 1].sum() / pairs, 0, 1))
+
+        paired = np.flatnonzero(rivals)
+        once = paired[np.unique(self.person[paired], return_index=True)[1]]
+        groups = np.bincount(label[once])
+        if weights is not None:
+            groups = effective_people(weights[once], label[once])
+        return Measured(auc, weight * (wins - auc * rivals) / pairs, 2 * groups.min(), groups.sum())
 
 
-def estimates(rows: pd.DataFrame) -> dict[str, float]:
-    """One method's metrics, without their uncertainty."""
-    rows = rows.dropna(subset="label")
-    return {metric: each.estimate for metric, each in measure(rows, Design(rows)).items()}
+def by_method(predictions: pd.DataFrame, protocol: Protocol | None) -> Iterator[tuple[Any, Scored]]:
+    """Each method that scored someone with a diagnosis. Without a protocol, the table's folds."""
+    for method, rows in predictions.dropna(subset="label").groupby("method", sort=False):
+        yield method, Scored(rows, protocol or of_table(rows))
 
 
-def calls(rows: pd.DataFrame, design: Design) -> np.ndarray:
-    """The classes that the metrics count: those predicted, less the tilt of leave-one-out.
-
-    Leaving a patient out tilts a model towards controls, and the reverse. The tilt shows in the
-    ``baseline``, each model's mean score for its own training people, and is added back.
-    """
-    predicted, score = rows["predicted"].fillna(0).to_numpy(int), rows["score"].to_numpy(float)
-    if not design.leave_one_out or "baseline" not in rows:
-        return predicted
-    tilt = rows["baseline"].groupby(design.label).transform("mean") - rows["baseline"].mean()
-    untilted = (score - tilt.to_numpy()).round(12) > 0
-    return np.where(untilted == (score.round(12) > 0), predicted, untilted)
-
-
-def roc_curves(predictions: pd.DataFrame) -> pd.DataFrame:
+def roc_curves(
+    predictions: pd.DataFrame, protocol: Protocol | None = None, matched: bool = False
+) -> pd.DataFrame:
     """Sensitivity at 21 fixed false-positive rates, averaged over folds and sites as the AUC is.
 
-    The fixed rates keep single people out of the curve. Leave-one-out has no curve.
+    The fixed rates keep single people out of the curve. Leave-one-out has no curve. ``matched``
+    gives the curve under the overlap weights, whose area is the matched AUC.
     """
     rates, curves = np.linspace(0, 1, 21), []
-    for method, rows in predictions.dropna(subset="label").groupby("method", sort=False):
-        cells = [cell for _, cell in rows.groupby(Design(rows).cell) if cell["label"].nunique() > 1]
-        if cells:
-            heights = [np.interp(rates, *roc_curve(c["label"], c["score"])[:2]) for c in cells]
-            pairs = [cell["label"].value_counts().prod() for cell in cells]
+    for method, scored in by_method(predictions, protocol):
+        heights, pairs = [], []
+        for _, cell in (scored.rows if matched else scored.rows.assign(weight=1)).groupby(
+            scored.cell
+        ):
+            if cell["label"].nunique() > 1:
+                curve = roc_curve(cell["label"], cell["score"], sample_weight=cell["weight"])
+                heights.append(np.interp(rates, *curve[:2]))
+                pairs.append(cell.groupby("label")["weight"].sum().prod())
+        if pairs:
             mean = np.average(heights, axis=0, weights=pairs)
             curves += [(method, *point) for point in zip([0, *rates], [0, *mean], strict=True)]
     return pd.DataFrame(curves, columns=["method", "fpr", "tpr"])
-
-
-def _auc(score: pd.Series, design: Design, size: float) -> Measured:
-    """The share of pairs in which the patient scores higher, among pairs of one fold and site."""
-    label, cell = design.label, design.cell
-    rivals = _class_counts(cell, label)[cell, 1 - label]
-    if not (pairs := rivals[label == 1].sum()):
-        return Measured(np.nan, np.zeros(len(label)), size)
-    below = (score.groupby(cell).rank() - score.groupby(2 * cell + label).rank()).to_numpy()
-    wins = np.where(label == 1, below, rivals - below)
-    auc = wins[label == 1].sum() / pairs
-    return Measured(float(auc), (wins - auc * rivals) / pairs, size)
 
 
 def _share(part: Any, whole: Any) -> np.ndarray:
@@ -165,9 +151,9 @@ def _share(part: Any, whole: Any) -> np.ndarray:
 
 
 def _codes(rows: pd.DataFrame, *columns: str) -> np.ndarray:
-    return rows.groupby([name for name in columns if name in rows]).ngroup().to_numpy()
+    return rows.groupby(list(columns)).ngroup().to_numpy()
 
 
-def _class_counts(groups: np.ndarray, label: np.ndarray) -> np.ndarray:
-    """Controls and patients in each group: (groups, 2)."""
-    return np.bincount(2 * groups + label, minlength=2 * groups.max() + 2).reshape(-1, 2)
+def _class_sums(groups: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The weight of the controls and of the patients in each group: (groups, 2)."""
+    return np.bincount(2 * groups + label, weight, 2 * groups.max() + 2).reshape(-1, 2)

@@ -1,73 +1,87 @@
-"""What an estimator is: for the run's record, and for the cache's keys."""
+"""What ran, as ``run.json`` holds it."""
 
-import re
-from dataclasses import fields
+from collections.abc import Mapping
 from typing import Any
 
-import joblib
 import numpy as np
-from sklearn.base import clone
 
-from fcnlab.contract.base import parts
-from fcnlab.data import Atlas
-from fcnlab.runtime.device import resolve_device
+from fcnlab.contract import traits
+from fcnlab.data import Cohort
+from fcnlab.evaluation.folds import CrossValidation, Outcome
+from fcnlab.evaluation.identity import describe
+from fcnlab.evaluation.saved import FORMAT
+from fcnlab.evaluation.trial import Trial
+from fcnlab.runtime.cache import code_digest, versions
+from fcnlab.runtime.notices import Notice
 
-#: The packages whose versions are part of every key.
-VERSIONED = ("fcnlab", "sklearn", "builtins", "numpy", "scipy")
-
-
-def settle_device(estimator: Any) -> tuple[Any, str]:
-    """A clone in which ``auto`` is the device that it stands for, and where it will work."""
-    settled = clone(estimator)
-    for part in parts(settled):
-        is_ours = any(kind.__module__.startswith("fcnlab.") for kind in type(part).__mro__)
-        if is_ours and hasattr(part, "device"):
-            device = resolve_device(part.device).type
-            part.device = "cpu" if getattr(part, "cpu_only", False) else device
-    return settled, "cuda" if uses_gpu(settled) else "cpu"
+#: Warnings to programmers, which say nothing about a run.
+NOT_RECORDED = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
 
 
-def uses_gpu(estimator: Any) -> bool:
-    """Whether any part of a settled estimator, or of a list of them, works on CUDA."""
-    return any(str(getattr(part, "device", "")).startswith("cuda") for part in parts(estimator))
+def planned(trial: Trial, runs: Mapping[str, CrossValidation], permutations: int) -> dict[str, Any]:
+    """All that is known before any fit, which is enough to tell one run from another."""
+    training, test = trial.studies["training"], trial.studies.get("test")
+    return {
+        "format": FORMAT,
+        **_study(training),
+        "test": test and _study(test),
+        "private": any(study.private for study in trial.studies.values()),
+        "data_digest": trial.cohort.digest,
+        "code_digest": code_digest(),
+        "versions": versions(),
+        "device": "cuda" if any(run.device == "cuda" for run in runs.values()) else "cpu",
+        "cv": trial.protocol.cv,
+        "protocol": trial.protocol.model_dump(),
+        "seed": trial.seed,
+        "permutations": int(permutations),
+        "adjust": trial.adjust,
+        "matching": trial.matched,
+        "differences_adjusted_for": list(training.confounds),
+        "predictions_per_method": sum(len(split.test) for split in trial.splits),
+        "shift": getattr(trial.protocol, "shift", 0.0),
+        "methods": {name: _method(run) for name, run in runs.items()},
+    }
 
 
-def cache_key(estimator: Any, *context: Any) -> str | None:
-    """The hash of the library's own estimator; None if any code in it is not versioned."""
+def finished(
+    record: dict[str, Any], trial: Trial, outcomes: Mapping[str, Outcome], notices: list[Notice]
+) -> dict[str, Any]:
+    """The record with what only the fits could tell."""
+    methods = {}
+    for name, outcome in outcomes.items():
+        cut_off = np.mean([fold.get("cut_off", False) for fold in outcome.details]) > 0.5
+        method = record["methods"][name]
+        methods[name] = method | {"marks": method["marks"] + ["cut off"] * bool(cut_off)}
+    return record | {
+        "methods": methods,
+        "warnings": [
+            text for text, kind in dict(notices).items() if not issubclass(kind, NOT_RECORDED)
+        ],
+        "shuffled": {
+            name: {"metric": trial.tested_metric, "scores": outcome.null}
+            for name, outcome in outcomes.items()
+            if outcome.null
+        },
+    }
 
-    def package(value: Any) -> str:
-        owner = value if hasattr(value, "__qualname__") else type(value)
-        bound_to = getattr(value, "__self__", None)
-        module = getattr(owner, "__module__", None) if bound_to is None else "unknown"
-        return str(module).partition(".")[0]
 
-    packages = [package(part) for part in parts(estimator)]
-    if packages[0] != "fcnlab" or not set(packages) <= set(VERSIONED):
-        return None
-    return joblib.hash((clone(estimator), context))
+def _study(cohort: Cohort) -> dict[str, Any]:
+    counts = {"patients": 1, "controls": 0, "undiagnosed": -1}
+    return {
+        "cohort": cohort.name,
+        "description": cohort.description,
+        **{name: int(np.sum(cohort.labels == label)) for name, label in counts.items()},
+        "atlas": cohort.atlas.name,
+        "regions": len(cohort.atlas),
+        "exclusions": cohort.exclusions,
+        "imbalances": cohort.imbalances(),
+    }
 
 
-def describe(estimator: Any) -> dict[str, Any]:
-    """An estimator's class and every nested parameter, in full, as JSON can hold them."""
-
-    def plain(value: Any, listed: bool = False) -> Any:
-        if hasattr(value, "get_params") and not isinstance(value, type):
-            name = f"{type(value).__module__}.{type(value).__qualname__}"
-            # get_params does not look inside the estimators that a grid lists.
-            return {name: plain(value.get_params(deep=False), True)} if listed else name
-        if isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
-        if isinstance(value, list | tuple):
-            return [plain(item, listed) for item in value]
-        if isinstance(value, dict):
-            return {str(key): plain(item, True) for key, item in value.items()}
-        if isinstance(value, Atlas):
-            return joblib.hash(repr([plain(getattr(value, f.name)) for f in fields(value)]))
-        if isinstance(value, np.random.RandomState):
-            return f"RandomState {joblib.hash(value)}"
-        if isinstance(value, str | int | float | None):
-            return value
-        return getattr(value, "__qualname__", None) or re.sub(r" at 0x\w+", "", repr(value))
-
-    parameters = {name: plain(value) for name, value in estimator.get_params().items()}
-    return {"class": plain(estimator), **parameters}
+def _method(run: CrossValidation) -> dict[str, Any]:
+    return {
+        "marks": run.marks,
+        "device": run.device,
+        "reads_scans": traits(run.estimator).reads_scans,
+        "settings": describe(run.estimator),
+    }

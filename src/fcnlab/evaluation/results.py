@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,15 +13,15 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.errors import InputError
+from fcnlab.evaluation import legend
 from fcnlab.evaluation.findings import Findings
-from fcnlab.evaluation.intervals import compute_metrics, format_interval
-from fcnlab.evaluation.metrics import METRICS
+from fcnlab.evaluation.intervals import compute_metrics, format_interval, paired_differences
+from fcnlab.evaluation.metrics import HEADINGS, MATCHED, METRICS, RATIOS
+from fcnlab.evaluation.protocols import Protocol, restored
 from fcnlab.evaluation.saved import check_output_folder, read_run
 from fcnlab.evaluation.significance import permutation_p
 from fcnlab.runtime.writing import IGNORE_ALL, to_csv, write_text
 
-INTERVALS = "Brackets are 95% intervals for a method's expected score at this training size."
-ONE_MODEL = "Brackets are 95% intervals for this one fit, on people like those of the other study."
 FAR_OUTSIDE = (
     "{} gives scores and no classes: the new people lie far outside its training data (a shift of "
     "{:.2f}), so its threshold would not hold. Adjusting for site centres a new site on itself."
@@ -39,7 +39,9 @@ PARTICULARS = {
     r"^\d+ of \d+": "most",
     r"for \S+ s$": "for too long",
 }
-HEADINGS = dict(zip(METRICS, ("ACC", "SEN", "SPE", "F1", "BAC", "PPV", "NPV", "AUC"), strict=True))
+#: An adjusted run's rates are not shown where the AUC exceeds the matched one by more than this.
+CLEARLY_ABOVE = 0.08
+NO_SCAN = "No scan: covariates alone"
 
 
 @dataclass(repr=False)
@@ -50,10 +52,10 @@ class Evaluation:
     ----------
     predictions : DataFrame
         ``method, repeat, fold, participant_id, label, score, predicted``; and ``site`` when sites
-        were left out, ``baseline`` under leave-one-out, or ``study`` for another study's people.
+        were left out, ``study`` for another study's people, and the matched AUC's ``weight``.
     run : dict
-        Settings, seed, versions, device, data digest, exclusions, imbalances, warnings and
-        shuffled scores.
+        Settings, protocol, seed, versions, device, data digest, exclusions, imbalances, warnings
+        and shuffled scores.
     details : dict
         For each method, a list with what each fold's fit chose or learned. Not saved.
     """
@@ -69,36 +71,53 @@ class Evaluation:
         return self._gather() if self._gather else None
 
     @cached_property
+    def design(self) -> Protocol:
+        """The protocol that made the folds."""
+        return restored(self.run["protocol"])
+
+    @property
+    def main_metric(self) -> str:
+        """``matched_auc`` in an adjusted run that has it, and otherwise ``auc``."""
+        matching = self.run["matching"]
+        is_matched = matching["covariates"] and not matching["why"]
+        return MATCHED if is_matched and self.run.get("adjust") else "auc"
+
+    @cached_property
     def metrics(self) -> pd.DataFrame:
-        """``method, metric, estimate, low, high, marks, p, why``.
+        """``method, metric, estimate, low, high, marks, p, why, people``.
 
         ``low`` and ``high`` bound a 95% interval, or are NaN for the reason in ``why``. After
-        permutations, the metric that they tested has a ``p``.
+        permutations, the metric that they tested has a ``p``. ``people`` is how many a metric rests
+        on. In an adjusted run, every metric but ``matched_auc`` is marked ``unmatched``.
         """
-        metrics = compute_metrics(self.predictions)
-        marks = {name: ", ".join(method["marks"]) for name, method in self.run["methods"].items()}
-        metrics = metrics.assign(marks=metrics["method"].map(marks), p=np.nan)
+        metrics = compute_metrics(self.predictions, self.design)
+        marks = [
+            ", ".join(self.run["methods"][name]["marks"] + ["unmatched"] * self._unmatched(metric))
+            for name, metric in zip(metrics["method"], metrics["metric"], strict=True)
+        ]
+        metrics = metrics.assign(marks=marks, p=np.nan)
         for name, null in self.run.get("shuffled", {}).items():
             row = (metrics["method"] == name) & (metrics["metric"] == null["metric"])
-            metrics.loc[row, "p"] = permutation_p(metrics.loc[row, "estimate"], null["scores"])
-        return metrics[["method", "metric", "estimate", "low", "high", "marks", "p", "why"]]
+            observed = null.get("observed", metrics.loc[row, "estimate"])
+            metrics.loc[row, "p"] = permutation_p(observed, null["scores"])
+        columns = ["method", "metric", "estimate", "low", "high", "marks", "p", "why", "people"]
+        return metrics[columns]
+
+    @property
+    def withheld(self) -> list[str]:
+        """The methods of an adjusted run whose rates are not shown, as the covariates lift them."""
+        return [
+            name
+            for name in self.run["methods"]
+            if self.score(name, "auc")["estimate"] - self.score(name)["estimate"] > CLEARLY_ABOVE
+        ]
 
     @property
     def legend(self) -> str:
         """How to read :meth:`table`: what its brackets and p-values are, or why there are none."""
-        sentences = (
-            [ONE_MODEL if self.run.get("test") else INTERVALS]
-            if self.metrics["low"].notna().any()
-            else []
-        )
-        for why, rows in self.metrics[self.metrics["why"] != ""].groupby("why", sort=False):
-            names = [HEADINGS[metric] for metric in rows["metric"].unique()]
-            sentences.append(f"{names[0] if len(names) == 1 else 'Scores'}: {why}.")
-        if count := self.run.get("permutations"):
-            sentences.append(f"p is from {count} shuffles of the labels within sites.")
-        elif self.metrics["low"].isna().all() and not self.run.get("test"):
-            sentences.append("Permutations give a p-value under any protocol.")
-        return " ".join(sentences)
+        sentences = [self.design.advice, *legend.of_intervals(self.metrics, self.design)]
+        sentences += legend.of_matching(self.run, self.metrics, self.withheld)
+        return " ".join(filter(None, [*sentences, legend.of_tests(self.run, self.metrics)]))
 
     @property
     def studies(self) -> dict[str, dict[str, Any]]:
@@ -142,7 +161,7 @@ class Evaluation:
                 sentences.append(f"{name} nearly always names one group: {called:.0%} patients.")
         marks = [method["marks"] for method in self.run["methods"].values()]
         if "site" in self.run.get("adjust", ()) and all("transductive" in each for each in marks):
-            sentences += [CENTRED] * ("site" in self.predictions or "study" in self.predictions)
+            sentences += [CENTRED] * (self.design.by_site or self.design.one_model)
         return sentences
 
     @property
@@ -153,36 +172,82 @@ class Evaluation:
     @property
     def cut_off(self) -> list[str]:
         """The networks that, in most folds, were still improving when their epochs ran out."""
-        flags = {
-            name: [f.get("cut_off", False) for f in each] for name, each in self.details.items()
-        }
-        return [name for name, each in flags.items() if np.mean(each) > 0.5]
+        return [name for name, each in self.run["methods"].items() if "cut off" in each["marks"]]
 
     def label(self, method: str) -> str:
         """The method's name with its marks, such as ``hi-gcn (quick, transductive)``."""
-        marks = self.run["methods"][method]["marks"] + ["cut off"] * (method in self.cut_off)
+        marks = self.run["methods"][method]["marks"]
         return f"{method} ({', '.join(marks)})" if marks else method
 
-    def score(self, method: str, metric: str = "auc") -> pd.Series:
-        """One metric's ``estimate``, ``low`` and ``high``."""
-        row = self.metrics.set_index(["method", "metric"]).loc[method, metric]
-        return row[["estimate", "low", "high"]].astype(float)
+    def score(self, method: str, metric: str | None = None) -> pd.Series:
+        """One metric's ``estimate``, ``low`` and ``high``; by default the :attr:`main_metric`'s.
+
+        They are NaN for ``matched_auc`` in a run that has none.
+        """
+        rows = self.metrics.set_index(["method", "metric"]).loc[method]
+        rows = rows.reindex(list(HEADINGS))[["estimate", "low", "high"]].astype(float)
+        return rows.loc[metric or self.main_metric]
+
+    def differences(
+        self, metric: str | Sequence[str] | None = None, level: float = 0.95
+    ) -> pd.DataFrame:
+        """:func:`paired_differences` between the methods; by default in the :attr:`main_metric`."""
+        blind = [name for name, each in self.run["methods"].items() if not each["reads_scans"]]
+        metric = metric or self.main_metric
+        return paired_differences(self.predictions, metric, level, self.design, blind)
+
+    def leads_over_no_scan(self, metric: str | None = None) -> pd.DataFrame:
+        """Each method's lead over the covariates alone, or over chance if that is higher.
+
+        It is indexed by method, and has no row where there is no such model to compare with.
+        """
+        no_scan = self.findings.no_scan.assign(method=NO_SCAN) if self.findings else []
+        readers = [name for name, each in self.run["methods"].items() if each["reads_scans"]]
+        rows = self.predictions[self.predictions["method"].isin(readers)]
+        rows = pd.concat([rows, no_scan]) if len(no_scan) else rows
+        leads = paired_differences(rows, metric or self.main_metric, 0.95, self.design, [NO_SCAN])
+        return leads[leads["other"] == NO_SCAN].drop(columns="other").set_index("method")
+
+    def columns(self, metrics: Sequence[str] = METRICS) -> dict[str, str]:
+        """The heading of each metric that :meth:`table` shows for these, in the order to read."""
+        has_matched = (self.metrics["metric"] == MATCHED).any() and not self.design.leaves_one_out
+        aucs = [self.main_metric] if self.run.get("adjust") else ["auc", MATCHED][: 1 + has_matched]
+        shown = [each for metric in metrics for each in (aucs if metric == "auc" else [metric])]
+        if self.design.by_site or self.run.get("adjust"):
+            shown.sort(key=RATIOS.__contains__)
+        return {each: HEADINGS[each] + " (unmatched)" * self._unmatched(each) for each in shown}
 
     def table(self, metrics: tuple[str, ...] = METRICS) -> pd.DataFrame:
-        """A row per method, with each estimate and its interval as text, and any p-value."""
-        rows: dict[str, dict[str, str]] = {}
-        for method, scores in self.metrics.set_index("metric").groupby("method", sort=False):
-            cells = {HEADINGS[metric]: format_interval(scores.loc[metric]) for metric in metrics}
-            for metric, p in scores["p"].dropna().items():
-                cells[f"p of {HEADINGS[str(metric)]}"] = f"{p:.3g}"
-            rows[self.label(str(method))] = cells
+        """A row per method, with each estimate and its interval as text, and any p-value.
+
+        The matched AUC stands beside the AUC, or in an adjusted run in its place.
+        """
+        rows, withheld = {}, self.withheld
+        for method, scores in self.metrics.groupby("method", sort=False):
+            cells = {
+                heading: "not shown"
+                if method in withheld and metric in RATIOS
+                else format_interval(self.score(str(method), metric))
+                for metric, heading in self.columns(metrics).items()
+            }
+            tested = scores.dropna(subset="p").itertuples()
+            tests = {f"p of {HEADINGS[row.metric]}": f"{row.p:.3g}" for row in tested}
+            rows[self.label(str(method))] = (
+                tests | cells if self.design.leaves_one_out else cells | tests
+            )
         return pd.DataFrame(rows).T
 
+    def _unmatched(self, metric: str) -> bool:
+        return bool(self.run.get("adjust")) and metric != MATCHED
+
     def __repr__(self) -> str:
-        table = self.table(("accuracy", "sensitivity", "specificity", "auc")).to_string()
+        shown = ("accuracy", "sensitivity", "specificity", "auc")
+        if self.design.leaves_one_out:
+            shown = ("balanced_accuracy", *shown[:3])
         rate = f" Always naming the larger group gives an accuracy of {self.majority_rate:.3f}."
-        legend = self.legend + rate * bool(self.predictions["label"].count())
-        return "\n\n".join([self.protocol, table, legend, "\n".join(self.cautions)]).rstrip()
+        notes = self.legend + rate * bool(self.predictions["label"].count())
+        parts = [self.protocol, self.table(shown).to_string(), notes, "\n".join(self.cautions)]
+        return "\n\n".join(parts).rstrip()
 
     def save(self, folder: str | Path) -> None:
         """Write ``run.json``, the predictions, metrics and findings, never over another run."""

@@ -10,10 +10,11 @@ def permutation_p(observed: ArrayLike, shuffled: ArrayLike) -> np.ndarray:
     """The share of shuffles that do at least as well, counting the true labels as one of them.
 
     It is never below ``1 / (shuffles + 1)``. ``observed`` may be one value or an array of them.
+    A score that is not defined gets no p-value.
     """
     null = np.sort(shuffled)
     worse = np.searchsorted(null, np.subtract(observed, 1e-9))
-    return (1 + len(null) - worse) / (1 + len(null))
+    return np.where(np.isnan(observed), np.nan, (1 + len(null) - worse) / (1 + len(null)))[()]
 
 
 def fold_t_tests(predictions: pd.DataFrame, method: str) -> pd.DataFrame:

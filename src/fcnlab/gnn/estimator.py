@@ -16,8 +16,9 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
+from fcnlab.contract import Fold, FoldResult, Plan, Traits, traits
 from fcnlab.contract.base import BinaryClassifier, encode_labels, validation_split
-from fcnlab.contract.plan import Fold, FoldResult, Plan, known_labels, take
+from fcnlab.contract.plan import known_labels, take
 from fcnlab.errors import InputError
 from fcnlab.gnn.graphs import as_tensor
 from fcnlab.gnn.network import Inputs, Network
@@ -85,8 +86,6 @@ class NeuralClassifier(BinaryClassifier):
     seed: int = 0
     device: str = "auto"
 
-    #: Whether copies of the network can train together, under ``torch.vmap``.
-    stackable: ClassVar[bool] = False
     #: Parameters that shape the inputs or the batches, which all settings of a grid share.
     shared_parameters: ClassVar[tuple[str, ...]] = ("batch_size", "device", "seed")
 
@@ -111,10 +110,13 @@ class NeuralClassifier(BinaryClassifier):
         models = [clone(self) for _ in folds]
         return self._fit_folds(models, self._read(matrices, None), y, folds)
 
-    def plan(self, leave_one_out: bool) -> Plan:
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(devices=("cpu", "cuda"), learned=self._learned, plan=self._plan)
+
+    def _plan(self, leave_one_out: bool) -> Plan:
         """On a GPU, all folds train together."""
-        on_gpu = self.stackable and resolve_device(self.device).type == "cuda"
-        return (StackPlan if on_gpu else Plan)(self, leave_one_out)
+        stacks = traits(self).stackable and resolve_device(self.device).type == "cuda"
+        return StackPlan(self) if stacks else Plan(self)
 
     def decision_function(self, matrices: Any) -> np.ndarray:
         """The log-odds of being a patient."""
@@ -126,7 +128,7 @@ class NeuralClassifier(BinaryClassifier):
         scores = self.decision_function(matrices, **participants)
         return expit(np.column_stack([-scores, scores]))
 
-    def learned(self, matrices: Any) -> dict[str, Any]:
+    def _learned(self, matrices: Any) -> dict[str, Any]:
         """The training's ``history`` and ``validation_accuracy``, and if it was ``cut_off``."""
         names = ("history", "validation_accuracy", "cut_off")
         return {name: getattr(self, f"{name}_") for name in names}
@@ -190,7 +192,7 @@ class NeuralClassifier(BinaryClassifier):
 
     def _stacks(self, runs: list[Training], device: torch.device) -> list[list[Training]]:
         """Group the runs that can train together, as far as that pays and fits."""
-        size = stack_size(runs[0], self.n_regions_, device) if self.stackable else 1
+        size = stack_size(runs[0], self.n_regions_, device) if traits(self).stackable else 1
         alike = defaultdict(list)
         for run in runs:
             alike[run.kind].append(run)

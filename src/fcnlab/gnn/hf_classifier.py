@@ -1,11 +1,12 @@
 """HF-BrainGNN as a scikit-learn classifier."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 
+from fcnlab.contract import Traits
 from fcnlab.data import Atlas, load_atlas
 from fcnlab.gnn.affinity import edge_gate, network_memberships, regional_affinity
 from fcnlab.gnn.estimator import NeuralClassifier
@@ -81,16 +82,18 @@ class HFBrainGNNClassifier(NeuralClassifier):
     average_neighbours: bool = False
     average_consistency: bool = False
 
-    stackable = True
     shared_parameters: ClassVar[tuple[str, ...]] = (
         *NeuralClassifier.shared_parameters,
         *("atlas", "density", "weighted", "region_kernels", "standardise_gate"),
         *("average_neighbours", "differential"),
     )
 
-    def learned(self, matrices: Any) -> dict[str, Any]:
+    def __fcnlab_traits__(self) -> Traits:
+        return replace(super().__fcnlab_traits__(), stackable=True)
+
+    def _learned(self, matrices: Any) -> dict[str, Any]:
         """Also the ``explanation`` of these people."""
-        return super().learned(matrices) | {"explanation": self.explain(matrices)}
+        return super()._learned(matrices) | {"explanation": self.explain(matrices)}
 
     def explain(self, matrices: Any) -> Explanation:
         """The focus scores and selections for these people. Takes no label."""
@@ -109,7 +112,10 @@ class HFBrainGNNClassifier(NeuralClassifier):
         self.n_regions_ = len(affinity)
         edges: torch.Tensor | None
         if getattr(getattr(matrices, "dtype", None), "names", None):
-            matrices, edges = matrices["nodes"], adjacency(torch.tensor(matrices["graph"]))
+            matrices, edges = (
+                matrices["nodes"],
+                adjacency(torch.tensor(matrices["graph"]), self.density),
+            )
         else:
             matrices, edges = from_pyg(matrices) or (matrices, None)
         features = as_tensor(matrices, self.n_regions_)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from fcnlab.contract import Traits
 from fcnlab.data import check_scans
 from fcnlab.networks import Correlation
 from fcnlab.networks.correlation import Series, records, to_edges
@@ -39,7 +40,9 @@ class HighOrderGraphs(TransformerMixin, BaseEstimator):
         networks = self.networks_.transform(series)[:, self.regions][..., self.regions]
         return records({"graph": networks, "nodes": Correlation(self.regions).transform(series)})
 
-    @staticmethod
-    def as_edges(graphs: np.ndarray, setting: int) -> np.ndarray:
-        """The high-order network."""
-        return to_edges(graphs["graph"])
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(
+            regions=self.regions,
+            devices=("cpu", "cuda"),
+            as_edges=lambda graphs, setting: to_edges(graphs["graph"]),
+        )

@@ -163,6 +163,8 @@ RECIPES: dict[str, Callable[[Setup], Parts]] = {
     "confounds": lambda setup: (None, ConfoundClassifier()),
 }
 METHODS = tuple(RECIPES)
+#: These would favour the larger group. The others keep the rule that their papers give.
+PLACE_THRESHOLD = ("ridge", "svm", "random-forest", "tangent", "confounds")
 
 
 def make_method(
@@ -189,11 +191,16 @@ def make_method(
         Values to fix in place of a default or a search, by the papers' names (``lam1``, ``lam2``
         and ``m`` of Ho-FCN_Tops; ``lam`` of ``sr``; ``threshold`` of ``pc``) or by those of the
         model (``hidden``, ``C``). A list of lambdas or thresholds is searched.
+
+        A group lambda (``lam1`` of ``ho-fcn-tops`` and ``gsr-sr``) is the penalty for the paper's
+        137 people. Each fit scales it to its own number of people by ``group_lambda``, so that a
+        value means the same sparsity in any cohort. ``HoFCNTops`` takes the penalty as it is.
     """
     if name not in RECIPES:
         raise InputError(f"Unknown method {name!r}. Choose from: {', '.join(METHODS)}.")
     if profile not in PROFILES:
         raise InputError(f"The profile must be quick or full, got {profile!r}.")
     features, classifier = RECIPES[name](Setup(atlas, seed, profile, device))
-    method = Method(features, classifier, None if atlas is None else len(atlas), profile)
+    regions = None if atlas is None else len(atlas)
+    method = Method(features, classifier, regions, profile, (), name in PLACE_THRESHOLD, name)
     return set_parameters(method, name, parameters)

@@ -10,10 +10,11 @@ from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from fcnlab.contract import Traits
 from fcnlab.data import check_scans
 from fcnlab.data.scans import pearson
 from fcnlab.data.scans import unit_signals as unit_signals
-from fcnlab.runtime.memory import copies_that_fit
+from fcnlab.networks.solvers.storage import correlation_bytes, stacked
 
 Series = Iterable[np.ndarray]
 Matrices = TypeVar("Matrices", bound=Any)
@@ -25,12 +26,7 @@ def correlations(series: Series, regions: int | None = None) -> np.ndarray:
     A flat region has correlation 1 with itself and 0 with every other.
     """
     scans = check_scans(series, "series", regions)
-    size = scans[0].shape[1]
-    copies_that_fit("Correlation", 8 * size**2, len(scans), size)
-    matrices = np.empty((len(scans), size, size))
-    for matrix, scan in zip(matrices, scans, strict=True):
-        matrix[:] = pearson(scan)
-    return matrices
+    return stacked(pearson, scans)
 
 
 def symmetrise(weights: Matrices) -> Matrices:
@@ -45,6 +41,11 @@ def to_edges(networks: np.ndarray) -> np.ndarray:
     size = networks.shape[-1]
     upper = np.ravel_multi_index(np.triu_indices(size, 1), (size, size))
     return networks.reshape(*networks.shape[:-2], -1).take(upper, axis=-1)
+
+
+def matrices_as_edges(networks: np.ndarray, setting: int) -> np.ndarray:
+    """The trait ``as_edges`` of any transformer that gives one network for each person."""
+    return to_edges(networks)
 
 
 def from_edges(edges: np.ndarray) -> np.ndarray:
@@ -74,11 +75,6 @@ class StatelessTransformer(TransformerMixin, BaseEstimator):
 
     _takes: ClassVar[Literal["series", "matrices"]] = "series"
 
-    @property
-    def per_person(self) -> bool:
-        """A person's output depends on nobody else, so one pass can serve every fold."""
-        return True
-
     def fit(self, series: Series, y: ArrayLike | None = None) -> Self:
         """Only validate the input."""
         check_scans(series, self._takes)
@@ -102,10 +98,6 @@ class Correlation(StatelessTransformer):
     def __init__(self, regions: np.ndarray | None = None) -> None:
         self.regions = regions
 
-    def bytes_per_person(self, regions: int) -> int:
-        """The matrices, and the copies that a classifier makes of them."""
-        return 4 * 8 * regions**2
-
     def transform(self, series: Series) -> np.ndarray:
         """Time series to matrices of shape (people, regions, regions)."""
         matrices = correlations(series)
@@ -113,10 +105,13 @@ class Correlation(StatelessTransformer):
             return matrices
         return matrices.take(self.regions, axis=1).take(self.regions, axis=2)
 
-    @staticmethod
-    def as_edges(matrices: np.ndarray, setting: int) -> np.ndarray:
-        """The output as (people, edges). Features with this can be explained and exported."""
-        return to_edges(matrices)
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(
+            per_person=True,
+            regions=self.regions,
+            as_edges=matrices_as_edges,
+            bytes_per_person=correlation_bytes,
+        )
 
 
 class Edges(StatelessTransformer):
@@ -128,7 +123,5 @@ class Edges(StatelessTransformer):
         """(people, regions, regions) to (people, edges)."""
         return to_edges(np.array(check_scans(networks, "matrices")))
 
-    @staticmethod
-    def as_edges(edges: np.ndarray, setting: int) -> np.ndarray:
-        """The output as it is."""
-        return edges
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(per_person=True, as_edges=lambda edges, setting: edges)

@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from fcnlab.networks.correlation import Series, correlations, symmetrise
+from fcnlab.contract import Traits
+from fcnlab.networks.correlation import Series, correlations, matrices_as_edges, symmetrise
 from fcnlab.networks.penalties import FixedTopology, GroupL21
 from fcnlab.networks.solvers.admm import MAX_ITER, TOL, solve_path
 from fcnlab.runtime.device import resolve_device
@@ -88,6 +89,9 @@ class GroupSparseRepresentation(TransformerMixin, BaseEstimator):
     def path(self, series: Series, lams: Iterable[float]) -> np.ndarray:
         """A group fit on these people for each lambda: (lambdas, people, regions, regions)."""
         return fit_topologies([clone(self).set_params(lam=lam) for lam in lams], series)
+
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(as_edges=matrices_as_edges, devices=("cpu", "cuda"))
 
     def _grams(self, series: Series, regions: int | None = None) -> Tensor:
         return torch.as_tensor(correlations(series, regions), device=resolve_device(self.device))

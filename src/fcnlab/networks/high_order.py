@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fcnlab.networks.correlation import Series, symmetrise
+from fcnlab.contract import Traits
+from fcnlab.networks.correlation import Series, matrices_as_edges, symmetrise
 from fcnlab.networks.embedding import (
     check_embedding_size,
     embedding_gram,
@@ -51,7 +52,9 @@ class HoFCNTops(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     lam1, lam2 : float
-        :math:`\lambda_1` of Eq. 6 and :math:`\lambda_2` of Eq. 10.
+        :math:`\lambda_1` of Eq. 6 and :math:`\lambda_2` of Eq. 10, exactly as they enter
+        those equations. The ``lam1`` of ``make_method`` is instead the penalty for the paper's 137
+        people: for ``n`` people it equals ``group_lambda(lam1, n)`` here.
     n_components : int
         :math:`m`, the embedding's size, below the number of regions.
     tol, max_iter
@@ -92,6 +95,9 @@ class HoFCNTops(TransformerMixin, BaseEstimator):
         """Anyone's high-order networks: (people, regions, regions)."""
         check_is_fitted(self)
         return self._high_order(self.low_order_.transform(series))
+
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(as_edges=matrices_as_edges, devices=("cpu", "cuda"))
 
     def _fit_low_order(self, series: Series) -> np.ndarray:
         self.low_order_ = GroupSparseRepresentation(self.lam1, self.tol, self.max_iter, self.device)

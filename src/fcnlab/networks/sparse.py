@@ -6,7 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fcnlab.networks.correlation import Series, StatelessTransformer, correlations, symmetrise
+from fcnlab.contract import Traits
+from fcnlab.networks.correlation import (
+    Series,
+    StatelessTransformer,
+    correlations,
+    matrices_as_edges,
+    symmetrise,
+)
 from fcnlab.networks.solvers.admm import MAX_ITER, TOL
 from fcnlab.networks.solvers.lasso import lasso_paths
 
@@ -39,17 +46,23 @@ class SparseRepresentation(StatelessTransformer):
         See :func:`lasso_paths`.
     device : {"auto", "cpu", "cuda"}
         Taken as by the other estimators, though the exact path is always followed on the CPU.
+    relative : bool
+        Read ``lam`` as a share of the value that would leave each region unconnected.
     """
 
-    cpu_only = True
-
     def __init__(
-        self, lam: float = 2**-5, tol: float = TOL, max_iter: int = MAX_ITER, device: str = "auto"
+        self,
+        lam: float = 2**-5,
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
+        device: str = "auto",
+        relative: bool = False,
     ) -> None:
         self.lam = lam
         self.tol = tol
         self.max_iter = max_iter
         self.device = device
+        self.relative = relative
 
     def transform(self, series: Series) -> np.ndarray:
         """Time series to networks of shape (people, regions, regions)."""
@@ -58,4 +71,8 @@ class SparseRepresentation(StatelessTransformer):
     def path(self, series: Series, lams: Iterable[float]) -> np.ndarray:
         """The networks for each lambda: (lambdas, people, regions, regions)."""
         grams = torch.from_numpy(correlations(series))
-        return symmetrise(sparse_weights(grams, lams, self.tol, self.max_iter)).numpy()
+        weights = sparse_weights(grams, lams, self.tol, self.max_iter, self.relative)
+        return symmetrise(weights).numpy()
+
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(per_person=True, as_edges=matrices_as_edges, devices=("cpu",))

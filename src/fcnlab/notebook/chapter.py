@@ -15,9 +15,9 @@ import torch
 from fcnlab.data import Atlas, Cohort, load_cohort, simulate_cohort
 from fcnlab.evaluation import Evaluation, evaluate, sample_people
 from fcnlab.evaluation.cluster import connect
-from fcnlab.evaluation.run import unusable
 from fcnlab.method import Method
 from fcnlab.methods import make_method
+from fcnlab.methods.resolving import unusable
 from fcnlab.networks import NetworkGrid
 from fcnlab.notebook import studies
 from fcnlab.notebook.display import note

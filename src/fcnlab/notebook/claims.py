@@ -11,7 +11,7 @@ from fcnlab import biomarkers
 from fcnlab.biomarkers.edges import DISCRIMINATIVE_P
 from fcnlab.data import Cohort
 from fcnlab.evaluation import METRICS, Evaluation, format_interval
-from fcnlab.evaluation.splits import site_shuffles
+from fcnlab.evaluation.shuffles import site_shuffles
 from fcnlab.networks import embedding_size
 from fcnlab.notebook import reported
 from fcnlab.notebook.chapter import Run

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from fcnlab.evaluation import METRICS, Evaluation, format_interval
-from fcnlab.evaluation.results import HEADINGS
+from fcnlab.evaluation.metrics import HEADINGS
 from fcnlab.notebook.display import as_text, glue, note, show_table
 from fcnlab.publishing.sources import source_root
 

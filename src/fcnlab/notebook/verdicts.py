@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fcnlab.evaluation import Evaluation, format_interval, paired_differences, permutation_p
-from fcnlab.evaluation.results import HEADINGS
+from fcnlab.evaluation.metrics import HEADINGS
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 ALPHA = 0.05

@@ -9,7 +9,7 @@ import pandas as pd
 from fcnlab import plotting
 from fcnlab.biomarkers.importance import important_edges, important_regions, named_edges
 from fcnlab.errors import InputError
-from fcnlab.evaluation import Evaluation, format_interval, paired_differences
+from fcnlab.evaluation import Evaluation, format_interval
 from fcnlab.evaluation.findings import Findings
 from fcnlab.report.brainnet import edge_file, node_file
 from fcnlab.report.page import Explained, render, roc_figure
@@ -18,13 +18,13 @@ from fcnlab.runtime.writing import file_names, replacing, to_csv, write_text
 GROUPS = "group-differences"
 
 
-def write_report(folder: Path) -> list[Path]:
+def write_report(folder: str | Path) -> list[Path]:
     """Write ``report/`` inside a run's folder, from what the run saved; return the files."""
     result, omitted = _without_blind_methods(Evaluation.load(folder))
     run, labels = result.run, {name: result.label(name) for name in result.run["methods"]}
     cautions = " ".join(result.cautions)
     caption = f"{result.protocol} {result.legend}{omitted} {cautions}".rstrip()
-    differences = paired_differences(result.predictions, ("accuracy", "auc"))
+    differences = result.differences(["accuracy"] * (not result.withheld) + [result.main_metric])
     rank = {name: place for place, name in enumerate(labels)}
     differences = differences[differences["method"].map(rank) < differences["other"].map(rank)]
     differences = differences.assign(**{c: differences[c].map(labels) for c in ("method", "other")})
@@ -42,7 +42,7 @@ def write_report(folder: Path) -> list[Path]:
     texts |= {f"{name}.tex": _latex(table, caption) for name, table in printed.items()}
     edges, explained = _explain(result.findings, texts) if result.findings else (None, {})
 
-    out, private = folder / "report", run["private"]
+    out, private = Path(folder, "report"), run["private"]
     out.mkdir(0o700 if private else 0o777, exist_ok=True)
     with plt.rc_context(plotting.STYLE):
         texts["index.html"] = render(result, explained, edges, printed["differences"], omitted)
@@ -91,8 +91,7 @@ def _without_blind_methods(result: Evaluation) -> tuple[Evaluation, str]:
         folds = rows.groupby(["repeat", "fold"])["label"]
         make_up = [folds.transform("sum"), folds.transform("size")]
         spread = rows["score"].groupby(make_up).agg(lambda scores: scores.max() - scores.min())
-        model = str(result.run["methods"][name]["settings"].get("classifier"))
-        if model.endswith("ConfoundClassifier") and spread.max() < 1e-9:
+        if not result.run["methods"][name]["reads_scans"] and spread.max() < 1e-9:
             blind.append(str(name))
     methods = {name: each for name, each in result.run["methods"].items() if name not in blind}
     if not methods:

@@ -13,14 +13,11 @@ from matplotlib.figure import Figure
 
 from fcnlab import plotting
 from fcnlab.data import Atlas
-from fcnlab.evaluation import Evaluation, format_interval, paired_differences, roc_curves
+from fcnlab.evaluation import Evaluation, format_interval, roc_curves
 from fcnlab.evaluation.intervals import compute_metrics
-from fcnlab.evaluation.metrics import Design, calls
-from fcnlab.evaluation.results import HEADINGS
-from fcnlab.evaluation.splits import parse_k_fold
+from fcnlab.evaluation.results import NO_SCAN
 
 SHOWN, DRAWN = 10, 20
-NO_SCAN = "No scan: covariates alone"
 
 
 class Explained(NamedTuple):
@@ -68,7 +65,6 @@ def render(
         roc=_image(roc_figure(result))
         if result.metrics.query("metric == 'auc'")["estimate"].count()
         else None,
-        k_fold=parse_k_fold(run["cv"]) if run["cv"].replace("x", "", 1).isdecimal() else None,
         shown=SHOWN,
         drawn=DRAWN,
     )
@@ -76,9 +72,10 @@ def render(
 
 def roc_figure(result: Evaluation) -> Figure:
     """Each method's curve, labelled with its AUC."""
-    curves = roc_curves(result.predictions)
+    curves = roc_curves(result.predictions, result.design, result.main_metric != "auc")
+    heading = result.columns()[result.main_metric]
     labels = {
-        name: f"{result.label(name)}\nAUC {format_interval(result.score(name))}"
+        name: f"{result.label(name)}\n{heading} {format_interval(result.score(name))}"
         for name in result.run["methods"]
     }
     return plotting.roc(curves.assign(method=curves["method"].map(labels)))
@@ -86,31 +83,26 @@ def roc_figure(result: Evaluation) -> Figure:
 
 def _scores(result: Evaluation) -> pd.DataFrame:
     """The methods, the no-scan model with each one's lead over it, and the majority rate."""
-    table, findings = (
-        result.table(("accuracy", "sensitivity", "specificity", "balanced_accuracy", "auc")),
-        result.findings,
-    )
+    shown = ("accuracy", "sensitivity", "specificity", "balanced_accuracy", "auc")
+    table, headings, findings = result.table(shown), result.columns(shown), result.findings
     if findings and len(findings.no_scan):
-        no_scan = findings.no_scan.assign(method=NO_SCAN)
-        for row in compute_metrics(no_scan).itertuples():
-            if HEADINGS[row.metric] in table:
-                table.loc[NO_SCAN, HEADINGS[row.metric]] = format_interval(row)
-        leads = paired_differences(pd.concat([result.predictions, no_scan]))
-        for row in leads[(leads["other"] == NO_SCAN) & leads["estimate"].notna()].itertuples():
-            table.loc[result.label(row.method), "AUC over no scan"] = format_interval(row, True)
+        for row in compute_metrics(findings.no_scan, result.design).itertuples():
+            if row.metric in headings:
+                table.loc[NO_SCAN, headings[row.metric]] = format_interval(row)
+        over = f"{headings[result.main_metric]} over no scan"
+        for row in result.leads_over_no_scan().dropna(subset="estimate").itertuples():
+            table.loc[result.label(row.Index), over] = format_interval(row, True)
     if result.predictions["label"].count():
-        table.loc["Always the larger group", "ACC"] = f"{result.majority_rate:.3f}"
+        table.loc["Always the larger group", headings["accuracy"]] = f"{result.majority_rate:.3f}"
     return table.rename_axis("method").reset_index()
 
 
 def _confusion(result: Evaluation) -> pd.DataFrame:
-    """People by diagnosis and by the class that the metrics count, averaged over repeats."""
+    """People by diagnosis and by predicted class, averaged over repeats."""
     rows = []
-    for name, own in result.predictions.dropna(subset=["label", "predicted"]).groupby(
-        "method", sort=False
-    ):
-        design = Design(own)
-        counts = np.bincount(2 * design.label + calls(own, design), minlength=4)[::-1]
+    shown = result.predictions[~result.predictions["method"].isin(result.withheld)]
+    for name, own in shown.dropna(subset=["label", "predicted"]).groupby("method", sort=False):
+        counts = np.bincount((2 * own["label"] + own["predicted"]).astype(int), minlength=4)[::-1]
         for group, pair in zip(("patients", "controls"), counts.reshape(2, 2), strict=True):
             rows.append(
                 (

@@ -32,7 +32,7 @@ NUMERICAL_PACKAGES = (
 #: The code that can change a fit. An edit elsewhere, such as to a figure, discards none.
 COMPUTING = (
     "networks", "classifiers", "gnn", "contract", "method.py", "sweeps.py", "runtime/executor.py",
-    "data/scans.py", "data/covariates.py", "evaluation/folds.py", "evaluation/splits.py",
+    "data/scans.py", "data/covariates.py", "evaluation/folds.py", "evaluation/protocols",
 )  # fmt: skip
 
 

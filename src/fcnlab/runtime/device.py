@@ -7,6 +7,8 @@ from fcnlab.errors import InputError
 if TYPE_CHECKING:
     import torch
 
+GPU_BYTES_PER_PROCESS = 4 * 2**30
+
 
 def has_gpu() -> bool:
     """Whether PyTorch finds one."""
@@ -26,3 +28,10 @@ def resolve_device(device: str) -> "torch.device":
             "The device cuda was requested, but PyTorch finds no GPU. Use cpu or auto."
         )
     return torch.device("cuda" if device != "cpu" and has_gpu() else "cpu")
+
+
+def processes_on_gpu() -> int:
+    """How many worker processes the GPU's memory holds, each with a context of its own."""
+    import torch
+
+    return max(1, torch.cuda.get_device_properties("cuda").total_memory // GPU_BYTES_PER_PROCESS)

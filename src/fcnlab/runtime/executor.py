@@ -23,19 +23,17 @@ def execute(
     prepare: Callable[[], Any],
     key: str | None,
     workers: int = -1,
-    threads: int = 1,
 ) -> tuple[list[Any], list[Notice]]:
     """``task(job, prepare())`` for each job, and the distinct warnings that they gave.
 
     Each result is cached as it arrives, under ``key`` and its job, so that a killed run resumes.
     Without a key nothing is cached. ``prepare`` is called once, and only if a job is left to do.
-    ``threads`` are for a job whose sums are done on a GPU; see :func:`one_thread`.
     """
     outcomes = [recall((key, job)) if key else None for job in jobs]
     if missing := [index for index, outcome in enumerate(outcomes) if outcome is None]:
         with collect_warnings() as shared:
             data = prepare()
-        work = [partial(_attempt, task, jobs[index], threads) for index in missing]
+        work = [partial(_attempt, task, jobs[index]) for index in missing]
         arriving = progress(_map(work, data, workers), name, len(work))
         for (result, notices), index in zip(arriving, missing, strict=True):
             outcomes[index] = result, shared + notices
@@ -52,26 +50,21 @@ def _map(work: Sequence[Callable[[Any], Any]], data: Any, workers: int) -> Itera
     return pool(workers if len(work) > 1 else 1)(joblib.delayed(each)(data) for each in work)
 
 
-def _attempt(
-    task: Callable[[Any, Any], Any], job: Any, threads: int, data: Any
-) -> tuple[Any, list[Notice]]:
-    with one_thread(threads), collect_warnings() as notices:
+def _attempt(task: Callable[[Any, Any], Any], job: Any, data: Any) -> tuple[Any, list[Notice]]:
+    with one_thread(), collect_warnings() as notices:
         result = task(job, data)
     return result, notices
 
 
 @contextmanager
-def one_thread(for_torch: int = 1) -> Iterator[None]:
-    """Rounding depends on the thread count, and training amplifies it; so every fit gets one.
-
-    Beside a GPU, torch's threads only run the lasso, whose answer does not depend on them.
-    """
+def one_thread() -> Iterator[None]:
+    """Rounding depends on the thread count, and training amplifies it; so every fit gets one."""
     torch = sys.modules.get("torch")
     threads = torch.get_num_threads() if torch else 1
     try:
         with _thread_pools(len(sys.modules)).limit(limits=1):
             if torch:
-                torch.set_num_threads(for_torch)
+                torch.set_num_threads(1)
             yield
     finally:
         if torch:

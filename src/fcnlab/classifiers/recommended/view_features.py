@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from fcnlab.classifiers.inputs import NEEDS_SIGNALS, usable_scans
 from fcnlab.classifiers.recommended import views
 from fcnlab.classifiers.solvers.spd import inverse_root, map_eigenvalues
+from fcnlab.contract import Traits
 from fcnlab.data.scans import CorrelationMatrix, pearson
 from fcnlab.errors import InputError
-from fcnlab.networks.correlation import StatelessTransformer, lower_to_edges, records
+from fcnlab.networks.correlation import StatelessTransformer, lower_to_edges, records, to_edges
 
 #: Share of the identity in each correlation matrix.
 SHRINKAGE = 0.7
@@ -91,9 +92,13 @@ VIEWS = {
 class Views(StatelessTransformer):
     """The four views of each scan; or Pearson's r alone, if any scan is a ``CorrelationMatrix``."""
 
-    def bytes_per_person(self, regions: int) -> int:
-        """The views, a fold's copy and their features."""
-        return 8 * 8 * regions**2
+    def __fcnlab_traits__(self) -> Traits:
+        return Traits(
+            per_person=True,
+            as_edges=lambda seen, setting: to_edges(seen["pearson"]),
+            # The views, a fold's copy and their features.
+            bytes_per_person=lambda regions: 8 * 8 * regions**2,
+        )
 
     def transform(self, series: Iterable[np.ndarray]) -> np.ndarray:
         """A record per person, with a field for each view."""
@@ -130,7 +135,8 @@ class ViewFeatures(TransformerMixin, BaseEstimator):
             {name: each.transform(seen[name]) for name, each in self.embeddings_.items()}
         )
 
-    @staticmethod
-    def as_edges(features: np.ndarray, setting: int) -> np.ndarray:
-        """The first view, which has the most weight."""
-        return lower_to_edges(features[(features.dtype.names or ())[0]], diagonal=False)
+    def __fcnlab_traits__(self) -> Traits:
+        def first_view(features: np.ndarray, setting: int) -> np.ndarray:
+            return lower_to_edges(features[(features.dtype.names or ())[0]], diagonal=False)
+
+        return Traits(as_edges=first_view)  # It has the most weight.

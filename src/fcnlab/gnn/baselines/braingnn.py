@@ -1,10 +1,12 @@
 """BrainGNN (Li et al. 2021), reconstructed, on the graph that HF-BrainGNN gave its baselines."""
 
 import math
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
+from fcnlab.contract import Traits
 from fcnlab.gnn.df_pool import top_mask
 from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.far_conv import region_messages
@@ -106,7 +108,8 @@ class BrainGNN(Network):
 class BrainGNNClassifier(NeuralClassifier):
     """:class:`BrainGNN` on the strongest 20% of edges, weighted by absolute correlation."""
 
-    stackable = True
+    def __fcnlab_traits__(self) -> Traits:
+        return replace(super().__fcnlab_traits__(), stackable=True)
 
     def _inputs(self, matrices: Tensor) -> Inputs:
         return matrices, keep_strongest(matrices, DENSITY).abs()

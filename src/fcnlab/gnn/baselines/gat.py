@@ -1,9 +1,12 @@
 """Graph attention network (Veličković et al. 2018)."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 from torch_geometric.nn import DenseGATConv
 
+from fcnlab.contract import Traits
 from fcnlab.gnn.baselines.two_layer import TwoLayerNetwork
 from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.graphs import adjacency
@@ -49,7 +52,8 @@ class GATClassifier(NeuralClassifier):
     :math:`j` runs over the region itself and its neighbours among the strongest 20% of edges.
     """
 
-    stackable = True
+    def __fcnlab_traits__(self) -> Traits:
+        return replace(super().__fcnlab_traits__(), stackable=True)
 
     def _inputs(self, matrices: Tensor) -> Inputs:
         return matrices, adjacency(matrices)

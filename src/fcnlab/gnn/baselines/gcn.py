@@ -1,8 +1,11 @@
 """Graph convolutional network (Kipf and Welling 2017)."""
 
+from dataclasses import replace
+
 from torch import Tensor
 from torch_geometric.nn import DenseGCNConv
 
+from fcnlab.contract import Traits
 from fcnlab.gnn.baselines.two_layer import TwoLayerNetwork
 from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.graphs import adjacency
@@ -15,7 +18,8 @@ class GCNClassifier(NeuralClassifier):
     :math:`\hat A` is the graph of the strongest 20% of edges, with self-loops.
     """
 
-    stackable = True
+    def __fcnlab_traits__(self) -> Traits:
+        return replace(super().__fcnlab_traits__(), stackable=True)
 
     def _inputs(self, matrices: Tensor) -> Inputs:
         return matrices, adjacency(matrices)

@@ -1,11 +1,12 @@
 """MVS-GCN (Wen et al. 2022), without its atlas-specific prior subnetworks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import torch
 from torch import Tensor, nn
 
+from fcnlab.contract import Traits
 from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.graphs import fisher_z
 from fcnlab.gnn.network import Inputs, Network
@@ -103,7 +104,9 @@ class MVSGCNClassifier(NeuralClassifier):
 
     hidden: int = 8
     penalty: float = 0.0
-    stackable = True
+
+    def __fcnlab_traits__(self) -> Traits:
+        return replace(super().__fcnlab_traits__(), stackable=True)
 
     def _inputs(self, matrices: Tensor) -> Inputs:
         return [fisher_z(matrices)]

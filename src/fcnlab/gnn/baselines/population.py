@@ -1,6 +1,6 @@
 """What the two population models share: a graph whose nodes are people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
+from fcnlab.contract import Traits
 from fcnlab.contract.base import encode_labels, validation_split
 from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.graphs import as_tensor
@@ -89,7 +90,10 @@ class PopulationClassifier(NeuralClassifier):
     """
 
     batch_size: int | None = None
-    transductive = True
+
+    def __fcnlab_traits__(self) -> Traits:
+        scores = getattr(self, "training_scores_", None)
+        return replace(super().__fcnlab_traits__(), transductive=True, training_scores=scores)
 
     def _fit_nodes(self, matrices: Tensor, labels: np.ndarray) -> None:
         """Learn what ``_inputs`` and ``_similarity`` need from the labelled people."""

@@ -1,0 +1,87 @@
+r"""Weights under which patients and controls are alike in the covariates, for ``matched_auc``.
+
+A logistic regression gives each person's probability :math:`p` of being a patient, from their
+covariates alone. Patients weigh :math:`1 - p` and controls :math:`p`: the overlap weights of Li,
+Morgan and Zaslavsky (2018). The weighted groups then have the same mean in every term of that
+regression, so a score that only follows the covariates cannot tell them apart.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import BSpline
+from sklearn.linear_model import LogisticRegression
+
+from fcnlab.data.covariates import is_number
+
+#: With fewer effective people than this in a group, there is no matched score.
+FEWEST_MATCHED = 10
+#: The penalty is only there to keep the fit finite where a covariate separates the groups.
+INVERSE_PENALTY = 100
+#: A number's spline gets an inner knot for each so many people of the smaller group, up to three.
+PEOPLE_PER_KNOT, MOST_KNOTS = 25, 3
+
+
+class Matching:
+    """The regression of the diagnosis on these people's covariates, for any labels.
+
+    Attributes
+    ----------
+    covariates : list of str
+        Those in which the people differ.
+    terms : DataFrame
+        A quadratic spline of each number and an indicator of each category, with a row per person.
+        Being unknown is a category too.
+    """
+
+    def __init__(self, covariates: pd.DataFrame, labels: np.ndarray) -> None:
+        varying = covariates.loc[:, covariates.nunique(dropna=False) > 1]
+        knots = min(np.bincount(labels, minlength=2).min() // PEOPLE_PER_KNOT, MOST_KNOTS)
+        blocks = [block for _, values in varying.items() for block in _terms(values, knots)]
+        self.covariates = list(varying)
+        self.terms = pd.DataFrame(np.hstack([np.ones((len(varying), 1)), *blocks]), varying.index)
+
+    def propensities(self, labels: pd.Series) -> pd.Series:
+        """:math:`p` for the people who index ``labels``, fitted on just those people."""
+        terms = self.terms.loc[labels.index].to_numpy()
+        model = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky", tol=1e-8)
+        return pd.Series(model.fit(terms, labels).predict_proba(terms)[:, 1], labels.index)
+
+    def weights(self, labels: pd.Series) -> pd.Series:
+        """Each of those people's overlap weight."""
+        return (labels - self.propensities(labels)).abs()
+
+    def draws(self, labels: pd.Series, count: int, seed: int) -> Iterator[np.ndarray]:
+        """Labels that follow the covariates as these do, and nothing else; as many are patients."""
+        rng, chances = np.random.default_rng(seed), self.propensities(labels).to_numpy()
+        while count:
+            if (drawn := rng.random(len(chances)) < chances).sum() == labels.sum():
+                count -= 1
+                yield drawn.astype(int)
+
+
+def effective_people(weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    r"""How many controls and how many patients the weighted groups are worth.
+
+    It is Kish's :math:`(\sum w)^2 / \sum w^2`, but at most the group's total weight in units of
+    what one of them would weigh if the covariates told nothing. Kish's number alone stays large
+    when every weight is equally near zero, as it is where the groups do not overlap at all.
+    """
+    total, squares = (np.bincount(labels, each, 2) for each in (weights, weights**2))
+    unconfounded = np.bincount(1 - labels, minlength=2) / len(labels)
+    return np.minimum(
+        total**2 / np.maximum(squares, 1e-300), total / np.maximum(unconfounded, 1e-9)
+    )
+
+
+def _terms(values: pd.Series, inner_knots: int) -> Iterator[np.ndarray]:
+    if not is_number(values) or values.nunique() <= 3 + inner_knots:
+        codes = pd.factorize(values, use_na_sentinel=False)[0]
+        yield np.eye(codes.max() + 1)[codes]
+        return
+    numbers = values.to_numpy(float, na_value=np.nan)
+    knots = np.unique(np.nanquantile(numbers, np.linspace(0, 1, inner_knots + 2)))
+    unknown = np.isnan(numbers)
+    basis = BSpline.design_matrix(np.where(unknown, knots[0], numbers), np.pad(knots, 2, "edge"), 2)
+    yield np.c_[basis.toarray() * ~unknown[:, None], unknown]
