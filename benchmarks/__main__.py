@@ -11,7 +11,18 @@ os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS
 
 import joblib
 
-from benchmarks import commands, coverage, features, findings, graphs, networks, scaling
+from benchmarks import (
+    commands,
+    confounding,
+    coverage,
+    factors,
+    features,
+    findings,
+    graphs,
+    networks,
+    nyu_coverage,
+    scaling,
+)
 from benchmarks.pages import fill
 from fcnlab.runtime.cache import versions
 
@@ -34,8 +45,11 @@ SECTIONS = {
     "methods": commands.method_rows,
     "full-book": commands.full_book_rows,
     "scaling": scaling.rows,
+    "factors": factors.rows,
     "linear": coverage.linear_rows,
     "slow": coverage.slow_rows,
+    "nyu": nyu_coverage.rows,
+    "matched": confounding.rows,
     "wolf": coverage.wolf_rows,
     "adjust": findings.adjust_rows,
     "transfer": findings.transfer_rows,

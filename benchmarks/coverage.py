@@ -12,15 +12,16 @@ import pandas as pd
 from scipy import stats
 
 from fcnlab import biomarkers, evaluate, load_cohort, make_method
+from fcnlab.classifiers.threshold import INNER_FOLDS
 from fcnlab.data import simulate_cohort
 from fcnlab.evaluation import METRICS, compute_metrics, paired_differences, permutation_p
 from fcnlab.evaluation.metrics import HEADINGS, RATIOS
-from fcnlab.evaluation.shuffles import Split, split_people
+from fcnlab.evaluation.protocols import KFold, OtherStudy, Sites, Split, Splitter
 from fcnlab.networks import correlations, to_edges
 from fcnlab.notebook import verdicts
 
 LINEAR_COHORTS, SLOW_COHORTS = 400, 100
-HEAD = " | ".join(HEADINGS.values())
+HEAD = " | ".join(HEADINGS[metric] for metric in METRICS)
 
 
 class Case(NamedTuple):
@@ -32,6 +33,18 @@ class Case(NamedTuple):
     sites: int = 3
     #: Whether patients come mostly from one site.
     uneven: bool = False
+    #: Whether the plain model places its threshold from held-out scores, as `ridge` does.
+    placed: bool = False
+
+    def protocol(self, seed=0):
+        if self.cv == "test":
+            return OtherStudy(name="other")
+        if self.cv == "once":
+            return Splitter(name="once", shape="sites", folds=1)
+        if self.cv == "site":
+            return Sites(sites=self.sites, folds=self.sites)
+        repeats, folds = map(int, self.cv.split("x"))
+        return KFold(repeats=repeats, folds=folds, seed=seed)
 
     def __str__(self):
         source = "simulated" if self.signal else "shuffled ABIDE"
@@ -43,8 +56,16 @@ FURTHER = {
     "`1x10`": [Case("1x10", signal, 100, 0.5) for signal in (0, 1)],
     "`3x2`": [Case("3x2", signal, 100, 0.5) for signal in (0, 1)],
     "`1x5`, 20 people": [Case("1x5", signal, 20, 0.5) for signal in (0, 1)],
+    "`5x5`, 175 people, 43% patients": [Case("5x5", s, 175, 75 / 175) for s in (0, 1)],
+    "`5x5`, with a placed threshold": [
+        Case("5x5", signal, *size, placed=True)
+        for signal, size in product((0, 1), [(175, 75 / 175), (100, 0.15)])
+    ],
     "`site`, 10 sites, 400 people": [Case("site", 0, 400, 0.5, sites=10)],
     "`site`, uneven balance": [Case("site", signal, 150, 0.4, uneven=True) for signal in (0, 1)],
+    "The same, with a placed threshold": [
+        Case("site", signal, 150, 0.4, uneven=True, placed=True) for signal in (0, 1)
+    ],
     "One fit, scored on other sites": [Case("once", signal, 200, 0.5) for signal in (0, 1)],
     "`--test`, on 30 or 100 people": [
         Case("test", *each) for each in product((0, 1), (30, 100), (0.5, 0.15))
@@ -93,8 +114,26 @@ def kernels(signal):
     return [part @ part.T / part.shape[1] for part in (edges, *(edges[:, h] for h in halves))]
 
 
-def ridge_predictions(case, number, models, labels, sites):
+def ridge_scores(kernel, labels, train, test, penalty, follows_balance=True):
     """Ridge regression in its dual form, which is fast enough for a million folds."""
+    own, target = kernel[train][:, train], 2.0 * labels[train] - 1
+    means = own.mean(axis=0)
+    centred = own - means - means[:, None] + means.mean() + penalty * np.eye(len(train))
+    duals = np.linalg.solve(centred, target - target.mean())
+    return (kernel[test][:, train] - means) @ duals + follows_balance * target.mean()
+
+
+def placed_threshold(kernel, labels, train, penalty):
+    """The library's rule, for that ridge."""
+    folds = np.argsort(np.argsort(labels[train], kind="stable")) % INNER_FOLDS
+    scores = np.empty(len(train))
+    for fold in range(INNER_FOLDS):
+        parts = train[folds != fold], train[folds == fold]
+        scores[folds == fold] = ridge_scores(kernel, labels, *parts, penalty)
+    return np.mean([scores[labels[train] == side].mean() for side in (0, 1)])
+
+
+def ridge_predictions(case, number, models, labels, sites):
     who, y, site = draw(case, number, labels, sites)
     if case.cv == "test":  # Every cohort is scored by one model, fitted on other people.
         trained, known, _ = draw(case._replace(people=150, share=0.5), 10**6, labels, sites)
@@ -110,33 +149,28 @@ def ridge_predictions(case, number, models, labels, sites):
         folds = [site == each for each in np.unique(site)]
         splits = [Split(0, i, np.flatnonzero(~f), np.flatnonzero(f)) for i, f in enumerate(folds)]
     else:
-        splits = split_people(y, people, case.cv, number)
+        splits = case.protocol(number).splits(y, people)
     tested = np.concatenate([split.test for split in splits])
     rows = pd.DataFrame([s[:2] for s in splits for _ in s.test], columns=["repeat", "fold"])
     rows = rows.assign(participant_id=tested, label=y[tested])
-    if case.cv == "test":
-        rows["study"] = "other"
-    if case.cv in ("site", "once"):
-        rows["site"] = site[tested]
+    rows["site"] = site[tested]
     tables = []
     for name, (kernel, penalty, follows_balance) in models.items():
         kernel, scores = kernel[np.ix_(who, who)].astype(float), []
         for _, _, train, test in splits:
-            own, target = kernel[np.ix_(train, train)], 2.0 * y[train] - 1
-            means = own.mean(axis=0)
-            centred = own - means - means[:, None] + means.mean() + penalty * np.eye(len(train))
-            duals = np.linalg.solve(centred, target - target.mean())
-            intercept = follows_balance * target.mean()
-            scores += list((kernel[np.ix_(test, train)] - means) @ duals + intercept)
+            own = ridge_scores(kernel, y, train, test, penalty, follows_balance)
+            if case.placed and follows_balance:
+                own -= placed_threshold(kernel, y, train, penalty)
+            scores += list(own)
         tables.append(rows.assign(method=name, score=scores, predicted=np.greater(scores, 0) * 1))
     return pd.concat(tables)
 
 
-def all_intervals(predictions, rival):
+def all_intervals(predictions, rival, protocol):
     """Each method's intervals, and those of its difference from the rival."""
-    differences = paired_differences(predictions, METRICS)
+    differences = paired_differences(predictions, METRICS, protocol=protocol)
     differences = differences[differences.other == rival].assign(paired=True)
-    return pd.concat([compute_metrics(predictions).assign(paired=False), differences])
+    return pd.concat([compute_metrics(predictions, protocol).assign(paired=False), differences])
 
 
 def summarise(intervals, case, rival):
@@ -174,7 +208,7 @@ def summarise(intervals, case, rival):
 def linear_case(case, whole, half, labels, sites):
     models = {"plain": (whole, 0.25, True), "balanced": (half, 1.0, False)}
     tables = (ridge_predictions(case, n, models, labels, sites) for n in range(LINEAR_COHORTS))
-    intervals = pd.concat(all_intervals(table, "balanced") for table in tables)
+    intervals = pd.concat(all_intervals(table, "balanced", case.protocol()) for table in tables)
     return summarise(intervals, case, "balanced")
 
 
@@ -231,12 +265,12 @@ def slow_cohort(cohort, case, number):
     methods = {
         "ho-fcn-tops": make_method("ho-fcn-tops", cohort.atlas, lam1=0.5),
         "hf-braingnn": make_method("hf-braingnn", cohort.atlas),
-        "ridge": make_method("ridge", cohort.atlas),
+        "ridge": make_method("ridge", cohort.atlas).set_params(place_threshold=False),
     }
     result = evaluate(cohort, methods, case.cv, seed=number, n_jobs=1)
     focus = biomarkers.focus_by_person(result, "hf-braingnn", cohort)
     clinical = biomarkers.clinical_correlations(focus, cohort).rename_axis("who").reset_index()
-    return all_intervals(result.predictions, "ridge"), clinical
+    return all_intervals(result.predictions, "ridge", result.design), clinical
 
 
 def slow_rows():
@@ -282,7 +316,7 @@ def wolf_rows():
         for number in range(200):
             table = ridge_predictions(
                 case, number, models, everyone.labels, everyone.participants.site
-            )
+            ).drop(columns="site")
             one.append(verdicts.leads(table, ["half 0"], ["half 1"]).verdict)
             many.append(verdicts.leads(table, ["half 0"], models, METRICS[:7]).verdict)
         for what, found in (("One comparison", one), ("35 comparisons", many)):

@@ -6,7 +6,8 @@ import atexit
 import gc
 import sys
 import warnings
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -215,9 +216,21 @@ def _score(arguments: argparse.Namespace) -> None:
         methods |= set_where_known(built, dict(arguments.set))
     options |= {"permutations": arguments.permutations, "out": arguments.out}
     options |= {"adjust": arguments.adjust, "test": other}
-    with dask_cluster(arguments.scheduler):
+    with dask_cluster(arguments.scheduler), _blaming(arguments.set):
         print(evaluate(cohort, methods, arguments.cv, **options))
     print(f"Saved in {arguments.out}")
+
+
+@contextmanager
+def _blaming(settings: list[tuple[str, Any]]) -> Iterator[None]:
+    """A model finds some values impossible only when it is fitted, such as two that conflict."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        if isinstance(error, InputError) or not settings:
+            raise
+        given = " ".join(f"--set {key}={value}" for key, value in settings)
+        raise InputError(f"a fit failed with {given}: {error}") from error
 
 
 def _networks(arguments: argparse.Namespace) -> None:

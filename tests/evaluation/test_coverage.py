@@ -23,7 +23,7 @@ def population():
 )
 def test_intervals_cover_the_expected_score(case, population):
     tables = (ridge_predictions(case, number, *population) for number in range(120))
-    intervals = pd.concat(all_intervals(table, "balanced") for table in tables)
+    intervals = pd.concat(all_intervals(table, "balanced", case.protocol()) for table in tables)
     summary = summarise(intervals, case, "balanced")
     assert len(summary) == 3 * 8
     assert summary.groupby("metric").coverage.mean().min() >= 0.93

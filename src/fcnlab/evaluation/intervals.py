@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
 from fcnlab.errors import InputError
 from fcnlab.evaluation.metrics import MATCHED, METRICS, Measured, Scored, by_method
@@ -175,10 +175,10 @@ def _single(metric: str, measured: Measured, scored: Scored, level: float) -> In
     # Satterthwaite's degrees of freedom, since a few folds or people estimate a variance badly.
     unsure = people**2 / max(size - 1, 1) + shared**2 / max(scored.fold.max(), 1)
     freedom = variance**2 / unsure if unsure else np.inf
-    variance *= (stats.t.isf(tail, freedom) / stats.norm.isf(tail)) ** 2
+    variance *= (special.stdtrit(freedom, tail) / special.ndtri(tail)) ** 2
     count = max(estimate * (1 - estimate), 1 / max(size, 1e-3)) / variance
     shape = count * estimate + 0.5, count * (1 - estimate) + 0.5
-    low, high = stats.beta.ppf([tail, 1 - tail], *shape)
+    low, high = special.betaincinv(*shape, [tail, 1 - tail])
     return Interval(estimate, min(low, estimate), max(high, estimate))
 
 

@@ -54,10 +54,10 @@ class Scored:
     def __init__(self, rows: pd.DataFrame, protocol: Protocol) -> None:
         self.rows = rows = rows.dropna(subset="label").sort_values(["repeat", "participant_id"])
         self.protocol, self.label = protocol, rows["label"].to_numpy(int)
-        self.person, self.repeat = _codes(rows, "participant_id"), _codes(rows, "repeat")
-        self.fold = _codes(rows, "repeat", "fold")
+        self.person, self.repeat = _codes(rows["participant_id"]), _codes(rows["repeat"])
+        self.fold = _codes(self.repeat, rows["fold"])
         #: The people among whom the AUC takes its pairs.
-        self.cell = _codes(rows, "repeat", "fold", "site") if protocol.by_site else self.fold
+        self.cell = _codes(self.fold, rows["site"]) if protocol.by_site else self.fold
 
     def measure(self) -> dict[str, Measured]:
         """Every metric. One that these predictions cannot give is NaN."""
@@ -102,7 +102,7 @@ class Scored:
         rivals = in_cell[cell, 1 - label]
         if not (pairs := (weight * rivals)[label == 1].sum()):
             return Measured(np.nan, np.zeros(len(label)), 0, 0)
-        rank = self.rows.groupby([cell, "score"]).ngroup().to_numpy()
+        rank = _codes(cell, self.rows["score"])
         tied = _class_sums(rank, label, weight)
         below = (tied.cumsum(axis=0) - tied / 2)[rank] - (in_cell.cumsum(axis=0) - in_cell)[cell]
         wins = np.where(label == 1, below[:, 0], rivals - below[:, 1])
@@ -150,8 +150,11 @@ def _share(part: Any, whole: Any) -> np.ndarray:
     return part / np.where(whole == 0, 1, whole)
 
 
-def _codes(rows: pd.DataFrame, *columns: str) -> np.ndarray:
-    return rows.groupby(list(columns)).ngroup().to_numpy()
+def _codes(*columns: Any) -> np.ndarray:
+    """The rank of each row's values among the distinct ones, ordered by the first column first."""
+    ranks = [pd.factorize(np.asarray(column), sort=True)[0] for column in columns]
+    combined = np.ravel_multi_index(ranks, [each.max() + 1 for each in ranks])
+    return np.unique(combined, return_inverse=True)[1]
 
 
 def _class_sums(groups: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:

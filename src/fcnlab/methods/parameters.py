@@ -1,8 +1,10 @@
 """Set a method's parameters by their short names, wherever in it they live."""
 
 from collections.abc import Mapping
-from numbers import Integral, Real
-from typing import Any
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
 
 from fcnlab.errors import InputError
 from fcnlab.method import Method
@@ -10,7 +12,23 @@ from fcnlab.method import Method
 #: Parameters that hold several values to search, and so take one as a list of one.
 LISTS = ("first", "second", "alphas")
 #: Those that ``make_method`` sets itself.
-RESERVED = ("atlas", "device", "grid", "random_state", "seed")
+RESERVED = ("atlas", "covariates", "device", "grid", "random_state", "seed")
+
+_COUNT, _POSITIVE = Annotated[int, Field(gt=0)], Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_WEIGHT = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_SHARE = Annotated[float, Field(ge=0, le=1)]
+#: What each of the library's own parameters takes; any other is true or false.
+TAKES: dict[str, tuple[Any, str]] = {
+    **dict.fromkeys(("hidden", "max_epochs", "n_components"), (_COUNT, "a positive whole number")),
+    **dict.fromkeys(
+        ("first", "second", "alphas", "learning_rate", "temperature"),
+        (_POSITIVE, "a number that is positive"),
+    ),
+    **dict.fromkeys(("lam1", "lam2", "penalty", "weight_decay"), (_WEIGHT, "a number from 0 up")),
+    **dict.fromkeys(("density", "threshold"), (_SHARE, "a number from 0 to 1")),
+    "batch_size": (Annotated[int, Field(gt=1)] | None, "a whole number from 2 up, or None"),
+    "patience": (Annotated[int, Field(ge=0)], "a whole number from 0 up"),
+}
 
 
 def parameter_paths(method: Method) -> dict[str, str]:
@@ -40,25 +58,21 @@ def set_parameters(method: Method, name: str, values: Mapping[str, Any]) -> Meth
         if short not in paths:
             choices = ", ".join(paths) or "none"
             raise InputError(f"{name} has no parameter {short!r}. Its parameters: {choices}.")
-        current, given = method.get_params()[paths[short]], (value,)
-        if paths[short].endswith(LISTS):
-            value = given = tuple(value) if isinstance(value, list | tuple) else (value,)
-            current = float(current[0])
-        kind = Integral if short == "m" or isinstance(current, Integral) else Real
-        is_number = short == "m" or isinstance(current, Real)
-        if is_number and not (given and all(isinstance(each, kind) for each in given)):
-            wanted = "a whole number" if kind is Integral else "a number"
-            raise InputError(f"{short} of {name} takes {wanted}, not {value!r}.")
-        # RidgeClassifierCV writes into a sequence of one.
-        method.set_params(
-            **{paths[short]: list(value) if paths[short].endswith("alphas") else value}
-        )
+        home, _, parameter = paths[short].rpartition("__")
+        owner, each = method.get_params()[home], [value]
+        if parameter in LISTS:
+            each = list(value) if isinstance(value, list | tuple) else each
+            # RidgeClassifierCV writes into a sequence of one.
+            value = each if parameter == "alphas" else tuple(each)
+        if parameter in LISTS or not hasattr(owner, "_parameter_constraints"):
+            rule = TAKES.get(short if short == "threshold" else parameter, (bool, "true or false"))
+            _check(f"{short} of {name}", each, *rule)
+        owner.set_params(**{parameter: value})
         for holder in ("grid", "param_grid"):
             if grid := getattr(method.classifier, holder, None):
                 rest = {key: each for key, each in grid.items() if key.split("__")[-1] != short}
                 method.classifier.set_params(**{holder: rest})
         # scikit-learn would find a bad value only when fitting, in every fold.
-        owner = method.get_params()[paths[short].rpartition("__")[0]]
         if hasattr(owner, "_parameter_constraints"):
             try:
                 owner._validate_params()
@@ -78,3 +92,12 @@ def set_where_known(methods: dict[str, Method], values: Mapping[str, Any]) -> di
         name: set_parameters(method, name, {k: v for k, v in values.items() if k in known[name]})
         for name, method in methods.items()
     }
+
+
+def _check(parameter: str, values: list[Any], kind: Any, wanted: str) -> None:
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    try:
+        TypeAdapter(Annotated[list[kind], Field(min_length=1)]).validate_python(plain, strict=True)
+    except ValidationError:
+        given = plain[0] if len(plain) == 1 else plain
+        raise InputError(f"{parameter} takes {wanted}, not {given!r}.") from None

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch_geometric.nn import DenseGATConv
 
 from fcnlab.contract import Traits
+from fcnlab.errors import InputError
 from fcnlab.gnn.baselines.two_layer import TwoLayerNetwork
 from fcnlab.gnn.estimator import NeuralClassifier
 from fcnlab.gnn.graphs import adjacency
@@ -59,7 +60,8 @@ class GATClassifier(NeuralClassifier):
         return matrices, adjacency(matrices)
 
     def _network(self) -> TwoLayerNetwork:
-        per_head = self.hidden // HEADS
+        if not (per_head := self.hidden // HEADS):
+            raise InputError(f"hidden must be at least {HEADS}, one for each head of gat.")
         width = per_head * HEADS
         first, second = (
             FactorisedGATConv(size, per_head, HEADS) for size in (self.n_regions_, width)
