@@ -26,7 +26,6 @@ lab: setup
 	$(BIN)/python scripts/lab.py
 
 bench: setup
-	$(BIN)/pip install --quiet -c constraints.txt combatlearn
 	$(BIN)/python -m benchmarks
 
 gpu: setup

@@ -46,6 +46,7 @@ parts:
       - file: book/running
       - file: book/your_cohort
       - file: book/chapters/18_recipes
+      - file: book/estimators
       - file: book/paper_index
       - file: book/departures
       - file: docs/coverage

@@ -7,81 +7,66 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy.stats import zscore
-from sklearn.metrics import roc_auc_score
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Binarizer
 
+from benchmarks import confounding
 from benchmarks.coverage import Case, drawn_cohort, pool
-from fcnlab import evaluate, load_cohort, make_method
+from fcnlab import evaluate
 from fcnlab.biomarkers.importance import important_edges, important_regions
-from fcnlab.contract.routing import patient_scores
 from fcnlab.data import simulate_cohort
-from fcnlab.evaluation import make_splits, sample_people
 from fcnlab.evaluation.differences import edge_differences
 from fcnlab.evaluation.shuffles import shuffle_labels
+from fcnlab.method import Method
 from fcnlab.methods import METHODS
+from fcnlab.networks import Correlation, Edges
 
-MODELS = ["ridge", "svm", "random-forest", "gcn"]
-PAIRS = [("NYU", "UM_1"), ("USM", "UCLA_1"), ("OHSU", "YALE"), ("PITT", "LEUVEN_2")]
+ADJUSTED_COHORTS = 5
 
 
 def head(*titles):
     return f"| {' | '.join(titles)} |\n" + "| --- " * len(titles) + "|"
 
 
-def as_diagnosis(cohort, site):
-    """The cohort in which whoever comes from this site is called a patient."""
-    return replace(cohort, labels=(cohort.participants.site == site).to_numpy(int))
-
-
-def two_sites(first, second):
-    abide = pool(0)[0]
-    return as_diagnosis(abide.subset(abide.participants.site.isin([first, second])), first)
-
-
-def invented_sites(number):
-    """NYU's people dealt into a small site and a large one, which therefore differ in nothing."""
-    nyu, rng = load_cohort("abide-nyu"), np.random.default_rng(number)
-    sites = np.where(rng.permutation(len(nyu)) < 25, "small", "large")
-    return as_diagnosis(replace(nyu, participants=nyu.participants.assign(site=sites)), "small")
-
-
-def aucs(cohorts, adjust):
-    runs = [evaluate(cohort, MODELS, "1x5", adjust=adjust) for cohort in cohorts]
-    return [np.mean([run.score(model).estimate for run in runs]) for model in MODELS]
-
-
-def combat_aucs(cohort):
-    """The flat models on the same folds, with ComBat in place of our adjustment."""
-    from combatlearn import ComBat
-
-    methods, scores = [make_method(model, cohort.atlas) for model in MODELS[:3]], []
-    edges = pd.DataFrame(methods[0].features.fit_transform(cohort.series))
-    for _, _, train, test in make_splits(cohort, "1x5"):
-        clean = ComBat(batch=cohort.participants.site).fit(edges.iloc[train]).transform(edges)
-        clean, labels = clean.to_numpy(), cohort.labels
-        models = [method.classifier.fit(clean[train], labels[train]) for method in methods]
-        scores.append(
-            [roc_auc_score(labels[test], patient_scores(m, clean[test], None)) for m in models]
-        )
-    return np.mean(scores, axis=0)
+def confounded(case, number):
+    """A cohort of `benchmarks.confounding` with its whole scans."""
+    cohort, everyone = confounding.drawn(case, number)[0], pool(confounding.CASES[case][1])[0]
+    places = pd.Index(everyone.participants.participant_id).get_indexer(
+        cohort.participants.participant_id
+    )
+    return replace(cohort, series=[everyone.series[place] for place in places])
 
 
 def adjust_rows():
     warnings.simplefilter("ignore")
-    yield head("Mean AUC", "Adjustment", *(f"`{model}`" for model in MODELS))
-    cases = {
-        "The diagnosis is really site: four pairs of ABIDE's": [two_sites(*p) for p in PAIRS],
-        "The same with invented sites of 25 and 150: twelve deals": list(
-            map(invented_sites, range(12))
+    thresholded = make_pipeline(Correlation(np.arange(90)), Edges(), Binarizer(threshold=0.6))
+    forest = Method(thresholded, RandomForestClassifier(random_state=0))
+    models = {"`ridge`": "ridge", "`svm`": "svm", "A forest on thresholded edges": forest}
+    yield head("Case", "Model", "AUC", "AUC, adjusted", "Matched AUC, adjusted")
+    for title, case, column in (
+        ("No disease; an invented score 1 SD apart", "The model sees a score 1 SD apart", "mmse"),
+        ("No disease; an invented score 2 SD apart", "The model sees a score 2 SD apart", "mmse"),
+        ("No disease; the label follows age", "The label follows age", "age"),
+        ("No disease; sites with 80% and 20%", "Two sites, 80% and 20% patients", "site"),
+        ("No disease; 20 sites of 7 people", "20 sites of 7 people", "site"),
+        (
+            "A simulated effect, and a confound",
+            "A simulated effect, and a confound 1 SD apart",
+            "education",
         ),
-        "The planted effect of `simulated`": [load_cohort("simulated")],
-        "Autism, in 400 people of ABIDE": [sample_people(pool(0)[0], 400)],
-    }
-    for title, cohorts in cases.items():
-        rows = {"none": aucs(cohorts, []), "site": aucs(cohorts, ["site"])}
-        rows["ComBat"] = np.mean(joblib.Parallel(-1)(map(joblib.delayed(combat_aucs), cohorts)), 0)
-        for name, values in rows.items():
-            cells = [f"{value:.2f}" for value in values] + [""] * (4 - len(values))
-            yield f"| {title * (name == 'none')} | {name} | {' | '.join(cells)} |"
+    ):
+        cohorts = [confounded(case, number) for number in range(ADJUSTED_COHORTS)]
+        plain, adjusted = (
+            [evaluate(c, models, "1x5", adjust=a) for c in cohorts] for a in ([], [column])
+        )
+        for name in models:
+            scores = (plain, "auc"), (adjusted, "auc"), (adjusted, "matched_auc")
+            means = [
+                np.mean([r.score(name, metric).estimate for r in runs]) for runs, metric in scores
+            ]
+            cells = [title * (name == "`ridge`"), name, *(f"{mean:.2f}" for mean in means)]
+            yield f"| {' | '.join(cells)} |"
 
 
 def transfer_rows():

@@ -1,38 +1,44 @@
-"""Run the CUDA tests, then time the GPU and write its table in docs/benchmarks.md: `make gpu`."""
+"""Run the CUDA tests, then time what users call on each device: `make gpu`.
+
+The table goes into docs/benchmarks.md. It needs ABIDE. The full book can take an hour on a CPU.
+"""
 
 import os
 import sys
 import tempfile
 
-import numpy as np
+import joblib
 import pytest
 import torch
-from sklearn.model_selection import RepeatedStratifiedKFold
 
-from benchmarks.commands import row, run
+from benchmarks.commands import run
 from benchmarks.pages import fill
-from benchmarks.timing import wall_time
-from fcnlab.data import simulate_cohort
-from fcnlab.gnn import HFBrainGNNClassifier
-from fcnlab.networks import Correlation, NetworkGrid
+from benchmarks.timing import duration
+
+DEVICES = "cpu", "auto", "cuda"
+COMMANDS = (
+    "evaluate abide-nyu --method hf-braingnn --profile quick --cv 5x5",
+    "evaluate abide-nyu --method hf-braingnn --profile full --cv 5x5",
+    "evaluate abide-nyu --method ho-fcn-tops --profile full --cv 5x5",
+    "book --cohort abide-nyu --profile quick",
+    "book --cohort abide-nyu --profile full",
+)
 
 
-def rows(device="cuda"):
-    yield f"| On {torch.cuda.get_device_name()} | Time | Target on an H100 |\n| --- | --- | --- |"
-    cohort, lams = simulate_cohort(), 2.0 ** -np.arange(7)
-    grid = NetworkGrid("group", lams, "embedding", lams, device=device)
-    seconds = wall_time(lambda: grid.fit_transform(cohort.series[:137]), repeats=2)[1]
-    yield row("49 Ho-FCN_Tops settings, 137 simulated people", seconds, 2)
-    matrices = Correlation(cohort.atlas.cerebral).transform(cohort.series)
-    splits = RepeatedStratifiedKFold(n_repeats=5, random_state=0).split(matrices, cohort.labels)
-    folds, model = [train for train, _ in splits], HFBrainGNNClassifier(device=device)
-    seconds = wall_time(lambda: model.fit_folds(matrices, cohort.labels, folds), repeats=2)[1]
-    yield row("25 HF-BrainGNN fits, 218 simulated people", seconds, 10)
+def from_a_cold_cache(command, device):
     with tempfile.TemporaryDirectory() as folder:
         os.environ["FCNLAB_CACHE"] = folder
-        for command in ("evaluate simulated --method ho-fcn-tops --method hf-braingnn", "book"):
-            measured = run(f"{command} --device {device} --out {folder}/{command[:4]}")
-            yield row(f"`fcnlab {command}`", measured.seconds)
+        return duration(run(f"{command} --device {device} --out {folder}/out").seconds)
+
+
+def rows(commands):
+    machine = f"{torch.cuda.get_device_name()}, {joblib.cpu_count()} cores"
+    yield (
+        f"| {machine} | {' | '.join(f'`{device}`' for device in DEVICES)} |\n" + "| --- " * 4 + "|"
+    )
+    for command in commands:
+        times = " | ".join(from_a_cold_cache(command, device) for device in DEVICES)
+        yield f"| `fcnlab {command}` | {times} |"
 
 
 if __name__ == "__main__":
@@ -40,4 +46,5 @@ if __name__ == "__main__":
         sys.exit("PyTorch finds no GPU.")
     if status := pytest.main(["-q", "tests/test_cuda.py"]):
         sys.exit(status)
-    fill("gpu", rows())
+    # Words given as arguments choose the commands that hold them all, such as `evaluate full`.
+    fill("gpu", rows(each for each in COMMANDS if set(sys.argv[1:]) <= set(each.split())))

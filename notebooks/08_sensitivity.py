@@ -253,18 +253,16 @@ glue(
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 luck = reference("luck.json")
-measured = (
-    reference("claims.csv").set_index("claim").measured.str.split(" against |; ")
-)
-best = measured["The best cell of its grid beats chance"]
-count = measured["More edges reach p < 0.0005 than chance gives"]
+claims = reference("claims.csv").set_index("claim")
+best = claims.loc["The best cell of its grid beats chance"]
+count = claims.loc["More edges reach p < 0.0005 than chance gives"]
 glue(
     """
     ## What the reference run showed
 
     On ABIDE the grid's cells average {mean_cell} and the best reaches {best_cell}.
     That sounds like a large gain, but on shuffled labels the best cell averages
-    {lucky}, so the true one has only {searched}. Of the paper's three lessons about
+    {lucky}, so the true one has only $p$ = {searched}. Of the paper's three lessons about
     the settings, the one that holds under k-fold cross-validation is that the
     largest λ₁ beats the smallest. And the number of edges that pass is {passing},
     where shuffled labels average {by_chance}.
@@ -276,8 +274,10 @@ glue(
     """,
     mean_cell=luck["mean cell"],
     best_cell=luck["best cell"],
-    **dict(zip(["lucky", "searched"], best[1:], strict=True)),
-    **dict(zip(["passing", "by_chance"], count, strict=False)),
+    lucky=best.by_chance,
+    searched=best.p,
+    passing=int(count.observed),
+    by_chance=count.by_chance,
 )
 
 

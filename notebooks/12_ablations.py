@@ -21,7 +21,7 @@ import pandas as pd
 import seaborn as sns
 
 from fcnlab import plotting
-from fcnlab.evaluation import format_interval, paired_differences
+from fcnlab.evaluation import format_interval
 from fcnlab.gnn import edge_gate, regional_affinity
 from fcnlab.networks import to_edges
 from fcnlab.notebook import (
@@ -129,7 +129,7 @@ result = run.evaluate(
 show_claims(claims_table(part_claims(run)))
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
-differences = paired_differences(result.predictions).set_index(["method", "other"])
+differences = result.differences().set_index(["method", "other"])
 
 
 def change(name, against="as published"):

@@ -361,9 +361,7 @@ for penalty in (0.0, 1.0):
 show_claims(claims_table(baseline_claims(run)))
 
 # %% jupyter={"source_hidden": true}
-leads = paired_differences(result.predictions, "accuracy").query(
-    "method == 'hf-braingnn'"
-)
+leads = result.differences("accuracy").query("method == 'hf-braingnn'")
 metric = "Accuracy of HF-BrainGNN, minus that of the row"
 show(
     plotting.intervals(

@@ -15,7 +15,6 @@
 # procedure where the answer is known. *Assumes:* [DF-Pool](10_df_pool.ipynb). *Time:* 20 minutes.
 
 # %% jupyter={"source_hidden": true}
-import re
 
 import numpy as np
 import pandas as pd
@@ -269,13 +268,8 @@ glue(
     differs from that of a model of shuffled labels, and only then what the regions
     do.
     """,
-    **dict(
-        zip(
-            ["shared", "shuffled"],
-            re.split(" against |; ", row.measured),
-            strict=False,
-        )
-    ),
+    shared=row.observed,
+    shuffled=row.by_chance,
 )
 
 

@@ -25,7 +25,6 @@ from fcnlab.evaluation import (
     format_interval,
     learning_curve,
     make_splits,
-    paired_differences,
     permutation_test,
 )
 from fcnlab.notebook import (
@@ -68,8 +67,8 @@ run = start(cohort, profile, device, seed)
 #   region's amplitude. It fits a ridge model to each, and weights each by how well it predicts
 #   held-out training people.
 #
-# - **`confounds`.** A control that never sees a scan: only site, age, sex, scan length and [head motion](../book/glossary.md#head-motion), or whichever of
-#   them are known.
+# - **`confounds`.** A control that never sees a scan: only site, age, sex, scan length, [head motion](../book/glossary.md#head-motion) and any
+#   covariates that the cohort declares, or whichever of them are known.
 
 
 # %%
@@ -85,8 +84,7 @@ if not run.cohort.has_signals:
     note(
         "This cohort has only correlation matrices. The tangent method needs signals, and the recommended one has just one of its views."
     )
-known = run.cohort.participants.filter(["site", "age", "sex", "mean_fd"]).columns
-known = [*known, "scan length"]
+known = run.cohort.confounds.columns
 note(
     f"The confounds model knows {', '.join(known)}."
     if "confounds" in result.details
@@ -94,7 +92,7 @@ note(
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
-differences = paired_differences(result.predictions).set_index(["method", "other"])
+differences = result.differences().set_index(["method", "other"])
 glue(
     """
     The combination's AUC differs from that of Ho-FCN_Tops by {over_tops}, and from
@@ -122,8 +120,8 @@ show_beside_reference(result, "beyond")
 # Random folds put people from every scanner in the training set. A method in use meets a new
 # scanner. So hold out one site at a time, bundling sites of fewer than 20 people. The AUC then
 # counts only pairs of a patient and a control from the *same* site, since otherwise a method could
-# gain by recognising sites that have more patients. For the same reason, each site weighs as much
-# in the sensitivity as in the specificity.
+# gain by recognising sites that have more patients. Accuracy has no such protection, and
+# uneven sites can move it either way, so judge these runs by the AUC.
 #
 # The methods that refit a shared topology for every site are left out, to keep this page quick. To
 # add one, run `fcnlab evaluate COHORT --method ho-fcn-tops --cv site --out results`.
@@ -144,7 +142,7 @@ else:
 
 # %% jupyter={"source_hidden": true}
 if across:
-    gains = paired_differences(across.predictions).query("method == 'recommended'")
+    gains = across.differences().query("method == 'recommended'")
     metric = "Within-site AUC of recommended, minus that of the row"
     show(
         plotting.intervals(

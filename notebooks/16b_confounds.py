@@ -11,27 +11,34 @@
 #
 # **Has the model learned the disease, or who tends to have it?**
 #
-# You will see a classifier score well on a disease that does not exist, remove the cause, and then
-# measure what removing it costs. *Assumes:*
-# [Combining the two, and crossing sites](16_combining.ipynb). *Time:* 25
-# minutes.
+# You will see a classifier score well on a disease that does not exist, and find that the usual
+# cure, adjusting the features, can make matters worse. You will then build a score that such a
+# classifier cannot earn. *Assumes:*
+# [Combining the two, and crossing sites](16_combining.ipynb). *Time:* 30 minutes.
 
 # %% jupyter={"source_hidden": true}
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_predict
 
 from fcnlab import plotting
 from fcnlab.classifiers.adjustment import Adjustment
 from fcnlab.data import simulate_cohort
-from fcnlab.evaluation import format_interval
+from fcnlab.errors import InputError
+from fcnlab.evaluation import compute_metrics, format_interval
 from fcnlab.notebook import (
     Exercise,
     glue,
     note,
     show,
-    show_table,
+    show_cohort,
+    show_scores,
     start,
     stored,
 )
@@ -49,183 +56,275 @@ run = start(cohort, profile, device, seed)
 # ## A third thing
 #
 # A [confound](../book/glossary.md#confound) differs between the groups and also changes the scan.
-# Say that patients are older, and that one connection weakens with age in everyone. It then differs
-# between the groups, though the disease never touched it. To *adjust* for age, fit a line to the
-# edge against age, and keep what the line leaves over: the *residuals*.
+# Suppose that patients are older, and that one connection weakens with age in everyone. That
+# connection then differs between the groups, although the disease never touched it.
+#
+# The usual cure is to *adjust* for age: fit a line to the edge against age, and keep what the line
+# leaves over, which is called the *residual*. We try it on 400 invented people.
 
 # %%
 rng = np.random.default_rng(seed)
 ill = np.arange(400) % 2
-age = rng.normal(68 + 8 * ill, 5)
+age = rng.normal(68 + 7 * ill, 5)
 edge = 0.5 - 0.02 * (age - 70) + rng.normal(0, 0.05, 400)
 
-slope, intercept = np.polyfit(age, edge, 1)  # no diagnosis goes in
-adjusted = edge - (slope * age + intercept) + edge.mean()
+
+def residual(values):
+    line = np.polyfit(age, values, 1)  # no diagnosis goes in
+    return values - np.polyval(line, age) + values.mean()
+
 
 table = pd.DataFrame({"age": age})
 library = Adjustment(["age"]).fit_transform(edge[:, None], participants=table)
-np.testing.assert_allclose(adjusted, library[:, 0], atol=0.005)
+np.testing.assert_allclose(residual(edge), library[:, 0], atol=0.005)
+
 
 # %% jupyter={"source_hidden": true}
-figure, axes = plotting.panels(2, height=2.8, sharey=True)
-for axis, (title, values) in zip(
-    axes, {"As measured": edge, "Adjusted for age": adjusted}.items(), strict=True
-):
-    for label, name in enumerate(["controls", "patients"]):
-        axis.plot(
-            age[ill == label],
-            values[ill == label],
-            ".",
-            color=plotting.COLOURS[3 * label],
-            alpha=0.5,
-            label=name,
-        )
-        axis.axhline(values[ill == label].mean(), color=plotting.COLOURS[3 * label])
-    axis.set(title=title, xlabel="Age")
-axes[0].set(ylabel="One edge")
-axes[0].legend()
+def against_age(before, after):
+    figure, axes = plotting.panels(2, height=2.8, sharey=True)
+    for axis, values in zip(axes, (before, after), strict=True):
+        for label, name in enumerate(["controls", "patients"]):
+            own, colour = ill == label, plotting.COLOURS[3 * label]
+            axis.plot(
+                age[own], values[own], ".", color=colour, alpha=0.5, label=name
+            )
+            axis.axhline(values[own].mean(), color=colour)
+    axes[0].set(title="As measured", xlabel="Age", ylabel="One edge")
+    axes[1].set(title="Adjusted for age", xlabel="Age")
+    axes[0].legend()
+    return figure
+
+
 show(
-    figure,
+    against_age(edge, residual(edge)),
     "Invented people. The lines are the groups' means, which differ only because the patients are older.",
 )
 
 # %% [markdown]
-# The library does this for every feature and every covariate at once, inside each
-# [fold](../book/glossary.md#fold). The line is fitted to the training people, and subtracted from
-# the test people too. For a site, the "line" is one mean for each site, and adjusting for it is
-# called *harmonisation*. Two small rescalings, which explain the tolerance above, keep the size of
-# a residual from giving the site away; [the method](../docs/findings.md) has them.
+# Here it works, and the groups' means meet. With `adjust=`, the library does this for every feature
+# inside each [fold](../book/glossary.md#fold): it fits the line to the training people, and
+# subtracts it from the test people too. For a site, the "line" is one mean for each site, and
+# adjusting for it is called *harmonisation*. [From a score to a finding](../docs/findings.md)
+# describes two small rescalings, which explain the tolerance above.
 #
-# ## On this cohort
+# ## Adjusting can write the confound in
 #
-# First ask how the groups differ, and how far those differences alone go.
+# The networks of this book are sparse, so most of their edges are exactly zero in most people. Take
+# thirty such edges that are pure noise, and have nothing to do with age or with the diagnosis. A
+# line fitted to noise is never exactly flat. So when we subtract it from a zero, what is left is
+# that person's age, times a small number.
 
 # %%
-columns = [
-    name for name, values in run.cohort.confounds.items() if values.nunique() > 1
-]
-plain = run.evaluate(run.possible(["confounds", "ridge"]))
-cleaned = run.evaluate(["ridge"], adjust=columns)
+sparse = rng.normal(0, 0.05, (400, 30)) * (rng.random((400, 30)) < 0.1)
+cleaned = np.column_stack([residual(values) for values in sparse.T])
 
-# %% jupyter={"source_hidden": true} tags=["remove-input"]
-show_table(
-    plain.findings.groups.drop(columns="study"),
-    "The groups of this cohort: mean ± SD or counts, with a test of each difference.",
-    index=False,
+
+def forest_scores(features):
+    forest = RandomForestClassifier(50, min_samples_leaf=5, random_state=seed)
+    return cross_val_predict(forest, features, ill, method="predict_proba")[:, 1]
+
+
+before, after = forest_scores(sparse), forest_scores(cleaned)
+
+# %% jupyter={"source_hidden": true}
+steepest = np.ptp(cleaned - sparse, axis=0).argmax()
+show(
+    against_age(sparse[:, steepest], cleaned[:, steepest]),
+    "The edge of noise that adjusting changed most. Its zeros now lie on a sloping line, from which a person's age can be read exactly.",
 )
-
-# %% jupyter={"source_hidden": true} tags=["remove-input"]
-if columns:
-    rows = pd.concat(
-        [plain.metrics, cleaned.metrics.assign(method="ridge, adjusted")]
-    ).query("metric == 'auc'")
-    show(
-        plotting.intervals(rows.assign(metric="AUC"), {"AUC": 0.5}),
-        f"Ridge before and after adjusting for {', '.join(columns)}, with 95% intervals, beside the model that reads only those.",
-    )
-else:
-    note(
-        "People differ in none of site, age, sex, motion and scan length here, so there is nothing to adjust for."
-    )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
     """
-    Ridge has an AUC of {before} as it is, and {after} after adjusting. A clear fall
-    would be owed to the covariates, or to something that cannot be told from them.
-    A small change either way is noise.
+    A random forest has an AUC of {before} on the noise as it was, and of {after}
+    once the noise has been adjusted for age. The cure has created a finding. This
+    is called *confound leakage*
+    ([Hamdan et al. 2023](../book/bibliography.md#Hamdan-2023)). Adjusting can also
+    do too little: it removes each site's mean, but leaves the way in which edges
+    vary together at that site, and a model that is not linear can use that.
 
-    ## A disease that is really a scanner
+    ## Control the confound in the score
 
-    Site is the commonest confound, since patients are often scanned at a clinic and
-    controls elsewhere. Make the worst case, from simulated people who have no
-    disease at all: call everyone from one site a patient.
+    Since we cannot be sure of what a model reads, we change what it is rewarded
+    for. The [AUC](../book/glossary.md#AUC) is the share of pairs of a patient and a
+    control in which the patient scores higher. If the patients and controls in
+    those pairs were alike in age, knowing someone's age would win no more pairs
+    than it lost.
     """,
-    before=format_interval(plain.score("ridge")),
-    after=format_interval(cleaned.score("ridge")),
-)
-
-# %%
-healthy = simulate_cohort(effect=0, seed=seed)
-fake = replace(healthy, labels=(healthy.participants.site == "A").to_numpy(int))
-
-fooled = run.evaluate(["ridge", "svm"], "1x5", fake)
-cured = run.evaluate(["ridge", "svm"], "1x5", fake, adjust=["site"])
-
-# %% jupyter={"source_hidden": true}
-rows = pd.concat(
-    [
-        fooled.metrics,
-        cured.metrics.assign(method=cured.metrics.method + ", adjusted"),
-    ]
-).query("metric == 'auc'")
-show(
-    plotting.intervals(rows.assign(metric="AUC"), {"AUC": 0.5}),
-    "Simulated people whose diagnosis is only their site, before and after adjusting for site. The dashed line is chance.",
+    before=roc_auc_score(ill, before),
+    after=roc_auc_score(ill, after),
 )
 
 # %% [markdown]
-# Cross-validation does not catch this, because every fold has the same scanners. After adjusting,
-# the score can no longer be told from chance. It scatters widely, since a fold's test people all
-# share the error of its site means.
+# Weights can make them alike. Fit a logistic regression of the diagnosis on the covariates, which
+# gives each person's probability $p$ of being a patient. Then weigh a patient by $1 - p$ and a
+# control by $p$, so that whoever could have been in either group counts most. These are *overlap
+# weights* ([Li et al. 2018](../book/bibliography.md#Li-2018)), and the
+# [matched AUC](../book/glossary.md#matched-AUC) counts each pair by their product:
 #
-# A popular tool, ComBat ([Johnson et al. 2007](../book/bibliography.md#Johnson-2007)), also matches
-# each edge's spread between sites. [We measured it](../docs/findings.md) and it did no better, so
-# the library leaves it out. Neither removes how edges vary *together* at a site, and on real sites
-# a non-linear model can still use that. The surest test is a site that the model has never seen.
+# $$\frac{\sum_{i,j} w_i w_j \, [s_i > s_j]}{\sum_{i,j} w_i w_j},$$
 #
-# ## What over-correction costs
+# where $i$ runs over the patients, $j$ over the controls, and $s$ is the model's score.
+
+# %%
+terms = np.c_[age - 70, (age - 70) ** 2]
+p = LogisticRegression(C=1000).fit(terms, ill).predict_proba(terms)[:, 1]
+weight = np.where(ill == 1, 1 - p, p)
+
+wins = (1 + np.sign(after[ill == 1, None] - after[ill == 0])) / 2  # a tie is a half
+matched = np.average(wins, weights=np.outer(weight[ill == 1], weight[ill == 0]))
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+rows = pd.DataFrame({"label": ill, "score": after, "weight": weight}).assign(
+    method="forest", repeat=0, fold=0, participant_id=range(400), predicted=0
+)
+library = compute_metrics(rows).set_index("metric").loc["matched_auc"]
+assert np.isclose(matched, library.estimate)
+
+figure, axes = plotting.panels(2, height=2.6, sharey=True)
+for axis, (title, weights) in zip(
+    axes, {"As recruited": np.ones(400), "Weighted": weight}.items(), strict=True
+):
+    for label, name in enumerate(["controls", "patients"]):
+        own, colour = ill == label, plotting.COLOURS[3 * label]
+        sns.kdeplot(
+            x=age[own], weights=weights[own], color=colour, label=name, ax=axis
+        )
+    axis.set(title=title, xlabel="Age", yticks=[])
+axes[0].legend()
+show(figure, "The ages of the invented people, without and with overlap weights.")
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+glue(
+    """
+    The forest's matched AUC is {matched}, where its AUC was {after}. The price is
+    precision: old patients and young controls now count for little, so the 400
+    people are worth an *effective* {people}.
+
+    The weights use the test people's diagnoses, but only to count pairs. No model
+    of the scans ever sees them, so nothing can leak. The library fits a small
+    spline for each number, in case a covariate acts along a curve, and takes its
+    pairs within each fold. It can match only what was recorded, however. A confound
+    that is not in the table is untouched.
+
+    ## On this cohort
+
+    First ask how the groups differ. Then compare each method's AUC with its matched
+    AUC, which every run reports if it has covariates.
+    """,
+    matched=matched,
+    after=roc_auc_score(ill, after),
+    people=int(library.people),
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+show_cohort(run.cohort, "The groups of this cohort.")
+
+# %%
+plain = run.evaluate(run.possible(["confounds", "ridge"]))
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+show_scores(plain, "Ridge, and the covariates alone if there are any.", ("auc",))
+
+# %% [markdown]
+# The `confounds` model reads nothing but the covariates, so its matched AUC should be near 0.5
+# whatever its AUC is. For ridge, the gap between the two columns is the part of its score that the
+# covariates could explain.
 #
-# The adjustment never sees a diagnosis, so it cannot know how much of a site's mean is the scanner
-# and how much is that site's patients. Now plant a real effect, and let the patients gather more
-# and more at one of two invented sites, which differ in nothing else.
+# ## A disease that is really a scanner
+#
+# Site is the commonest confound, since patients are often scanned at a clinic and controls
+# elsewhere. Take simulated people who have no disease at all, and call 80% of one site patients, but
+# only 20% of the others.
+
+# %%
+healthy = simulate_cohort(effect=0, seed=seed)
+at_clinic = (healthy.participants.site == "A").to_numpy()
+called_ill = rng.random(len(healthy)) < np.where(at_clinic, 0.8, 0.2)
+fake = replace(healthy, labels=called_ill.astype(int))
+
+fooled = run.evaluate(["ridge", "svm"], "1x5", fake)
+
+# %% jupyter={"source_hidden": true}
+rows = fooled.metrics[fooled.metrics.metric.isin(["auc", "matched_auc"])]
+names = {"auc": "AUC", "matched_auc": "Matched AUC"}
+show(
+    plotting.intervals(
+        rows.assign(metric=rows.metric.map(names)),
+        dict.fromkeys(names.values(), 0.5),
+    ),
+    "Simulated people whose diagnosis only follows their site, with 95% intervals. The dashed line is chance.",
+)
+
+# %% [markdown]
+# Cross-validation does not catch this, because every fold has the same scanners. The matched AUC
+# does. But it needs both groups at some site. If all patients come from the clinic, then no weights
+# can make the groups alike, and no analysis can tell a disease from a scanner. So there is no
+# matched AUC, and the library refuses to adjust.
+
+# %%
+hopeless = replace(healthy, labels=at_clinic.astype(int))
+try:
+    run.evaluate(["ridge"], "1x5", hopeless, adjust=["site"])
+except InputError as refusal:
+    note(str(refusal))
+
+# %% [markdown]
+# ## What a confounded design costs
+#
+# Adjusting is still worth trying, because a model that cannot lean on the confound has to look for
+# the disease. An adjusted run is judged by its matched AUC alone. To see what a lopsided design
+# does to a real effect, we let the simulator's patients gather more and more at one of two invented
+# sites, which differ in nothing else.
 
 # %%
 people, curve = simulate_cohort(), {}
 draws = np.random.default_rng(seed).random(len(people))
-for share in (0.5, 0.7, 0.85, 0.95, 1.0):
+for share in (0.5, 0.65, 0.8, 0.9):
     at_clinic = np.where(draws < share, people.labels, 1 - people.labels)
     table = people.participants.assign(site=np.where(at_clinic, "clinic", "campus"))
     study = replace(people, participants=table)
-    curve[share] = run.evaluate(["ridge"], "1x5", study, adjust=["site"]).score(
-        "ridge"
-    )
-unadjusted = run.evaluate(["ridge"], "1x5", people).score("ridge").estimate
+    result = run.evaluate(["ridge"], "1x5", study, adjust=["site"])
+    curve[share] = result.score("ridge")
 
 # %% jupyter={"source_hidden": true}
 scores = pd.DataFrame(curve).T
 figure, axis = plotting.panels(height=2.8)
-axis.plot(scores.index, scores.estimate, "o-", label="adjusted for site")
+axis.plot(scores.index, scores.estimate, "o-")
 axis.fill_between(scores.index, scores.low, scores.high, alpha=0.15)
-axis.axhline(unadjusted, color=plotting.COLOURS[1], label="not adjusted")
 axis.axhline(0.5, color="0.4", linestyle=":", linewidth=1)
 axis.set(
     xlabel="Share of patients at the clinic, and of controls at the campus",
-    ylabel="AUC",
+    ylabel="Matched AUC",
 )
-axis.legend()
 show(
     figure,
-    "A real effect in simulated people, with 95% intervals. The more site and diagnosis go together, the more of the effect is removed with the site.",
+    "Ridge on a real effect in simulated people, adjusted for site, with 95% intervals.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(
     """
-    With balanced sites the adjusted AUC is {balanced}, against {unadjusted} without
-    adjusting. With all patients at one site it is {aligned}: the true effect can no
-    longer be told from chance, just like the false one. No analysis can tell those
-    two studies apart. Only recruiting both groups at every site can.
+    With balanced sites the matched AUC is {balanced}. With nine patients in ten at
+    one site it is {lopsided}. Fewer people have a counterpart in the other group,
+    so the interval widens. The adjustment also never sees a diagnosis, so it takes
+    part of the disease's effect for the clinic's, and removes it.
 
-    It is tempting to protect the effect by telling the adjustment who is a patient,
-    as ComBat allows. But a test person's label would then shape their own features,
-    which is [leakage](../book/glossary.md#leakage). The same warning holds for a
-    covariate that the disease itself changes: adjusting for a memory score would
-    remove the disease.
+    That last loss can be avoided without a leak. Fit each feature on the covariates
+    *and* the diagnosis in the training people, and then subtract only the
+    covariates' terms. A test person's label is never needed, since their diagnosis
+    term stays in. ComBat
+    ([Johnson et al. 2007](../book/bibliography.md#Johnson-2007)) can protect a
+    variable in this spirit, but it leaks if it is given the test people's labels
+    too. The library keeps to the simpler form, and the second exercise builds the
+    other.
+
+    Choose the covariates with care in either case. If the disease itself changes
+    one, as it does a memory score, then adjusting for it or matching on it removes
+    the disease.
     """,
     balanced=format_interval(scores.iloc[0]),
-    aligned=format_interval(scores.iloc[-1]),
-    unadjusted=unadjusted,
+    lopsided=format_interval(scores.iloc[-1]),
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -233,25 +332,30 @@ glue(
     """
     ## What the reference run showed
 
-    On NYU, age, sex and head motion alone reach an AUC of {confounds}. Removing
-    them takes ridge from {ridge} to {ridge_after}, and the tangent embedding from
-    {tangent} to {tangent_after}. Both fall a little and stay above chance. So the
-    scans hold something about autism beyond the straight-line effects of those
-    three, and the unadjusted figures probably flatter it. Report both.
+    At NYU, age, sex and head motion alone identify autism with an AUC of
+    {confounds}, and as they should, they have a matched AUC of only
+    {confounds_matched}. Matching takes ridge from {ridge} to {ridge_matched}, and
+    the tangent embedding from {tangent} to {tangent_matched}. With the features
+    adjusted as well, their matched AUCs are {ridge_adjusted} and
+    {tangent_adjusted}. So those three covariates flatter both methods, but the
+    scans hold something about autism beyond them.
     """,
-    confounds=stored("beyond", "confounds"),
-    ridge=stored("beyond", "ridge"),
-    ridge_after=stored("adjusted", "ridge"),
-    tangent=stored("beyond", "tangent"),
-    tangent_after=stored("adjusted", "tangent"),
+    **{name: stored("beyond", name) for name in ("confounds", "ridge", "tangent")},
+    **{
+        f"{name}_matched": stored("beyond", name, "matched_auc")
+        for name in ("confounds", "ridge", "tangent")
+    },
+    ridge_adjusted=stored("adjusted", "ridge", "matched_auc"),
+    tangent_adjusted=stored("adjusted", "tangent", "matched_auc"),
 )
 
 
 # %% [markdown]
 # ## Take-aways
 #
-# - Score the covariates alone, then adjust inside the fold and without the diagnosis.
-# - Adjusting removes whatever goes with the covariate, true or false. A balanced design is the only free cure.
+# - Adjusting the features does not prove that a confound is gone, and it can even write one in.
+# - Report the matched AUC beside the AUC, with the effective number of people that it rests on.
+# - Nothing can rescue a study whose groups do not overlap, so recruit both groups at every site.
 
 # %% [markdown]
 # ## Exercises
@@ -262,15 +366,29 @@ glue(
 @Exercise
 def exercise_1():
     """A part of the true effect goes with age, and is removed with it."""
-    left = real - np.polyval(np.polyfit(age, real, 1), age)
-    return left[ill == 1].mean() - left[ill == 0].mean()
+    return residual(real)[ill == 1].mean() - residual(real)[ill == 0].mean()
 
 
 @Exercise
 def exercise_2():
-    """The person with the lower value is the higher one for their site. A site
-    that training never saw has no mean: that is the next chapter's problem."""
-    return (test.edge - test.site.map(train.groupby("site").edge.mean())).to_numpy()
+    """With the diagnosis in the fit, the slope is that of age within each group.
+    So the whole effect, about -0.1, is left between the test people's groups."""
+
+    def protect(train, test):
+        terms = np.c_[train.age, train.ill, np.ones(len(train))]
+        slope = np.linalg.lstsq(terms, train.edge)[0][0]
+        return test.edge - slope * test.age
+
+    left = protect(train, test)
+    return left[ill[300:] == 1].mean() - left[ill[300:] == 0].mean()
+
+
+@Exercise
+def exercise_3():
+    """The 20 patients at the campus now weigh as much as the 80 at the clinic, so
+    the 100 patients are worth far fewer."""
+    w = np.repeat([1 - 0.8, 1 - 0.2], [80, 20])
+    return w.sum() ** 2 / (w**2).sum()
 
 
 # %% [markdown]
@@ -284,16 +402,27 @@ exercise_1.check(answer)
 
 
 # %% [markdown]
-# **2. Build.** Write harmonisation without a leak: learn each site's mean from the training people,
-# and subtract it from the test people.
+# **2. Build.** Protect that effect. Fit the edge on age and diagnosis together in the training
+# people, and subtract only age's term from the test people, whose table has no diagnosis.
 
 
 # %% tags=["exercise"]
-def harmonise(train, test):
+def protect(train, test):
     return ...  # one number for each row of test
 
 
-train = pd.DataFrame({"site": list("aabb"), "edge": [0.1, 0.3, 0.6, 0.8]})
-test = pd.DataFrame({"site": list("ab"), "edge": [0.4, 0.6]})
-answer = harmonise(train, test)
+everyone = pd.DataFrame({"age": age, "edge": real, "ill": ill})
+train, test = everyone[:300], everyone[300:].drop(columns="ill")
+answer = protect(train, test)
+if answer is not ...:
+    answer = answer[ill[300:] == 1].mean() - answer[ill[300:] == 0].mean()
 exercise_2.check(answer)
+
+# %% [markdown]
+# **3.** A clinic has 80 patients and 20 controls, and a campus has 20 patients and 80 controls. A
+# weighted group is worth $(\sum w)^2 / \sum w^2$ people. How many patients is this study worth,
+# once it is matched for site?
+
+# %% tags=["exercise"]
+answer = ...
+exercise_3.check(answer, within=0.5)

@@ -197,6 +197,11 @@ def split_off_a_site(people):
 own = run.cohort.has_signals and split_off_a_site(run.sample(400))
 known, new = own or split_off_a_site(simulate_cohort())
 tests = {"As scanned": run.evaluate(["tangent"], cohort=known, test=new)}
+if tests["As scanned"].run["matching"][
+    "why"
+]:  # too few alike there to adjust below
+    own, (known, new) = False, split_off_a_site(simulate_cohort())
+    tests = {"As scanned": run.evaluate(["tangent"], cohort=known, test=new)}
 
 
 # %% [markdown]
@@ -240,7 +245,7 @@ rows = {
     name: {
         "Shift": test.run["shift"],
         "Scores above zero": f"{(test.predictions.score > 0).mean():.0%}",
-        "AUC": format_interval(test.score("tangent")),
+        "AUC": format_interval(test.score("tangent", "auc")),
         "Balanced accuracy": "no classes"
         if test.predictions.predicted.isna().all()
         else format_interval(test.score("tangent", "balanced_accuracy")),

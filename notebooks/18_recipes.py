@@ -29,7 +29,7 @@ from sklearn.preprocessing import FunctionTransformer
 import fcnlab
 from fcnlab.classifiers.edge_svm import edge_svm
 from fcnlab.errors import InputError
-from fcnlab.evaluation import Evaluation, paired_differences
+from fcnlab.evaluation import Evaluation
 from fcnlab.gnn import HFBrainGNNClassifier, adjacency
 from fcnlab.networks import Correlation, Edges, SparseRepresentation
 from fcnlab.notebook import Exercise, start
@@ -69,7 +69,7 @@ model.decision_function(people.series[:4]).shape  # above zero means patient
 mine = make_pipeline(Correlation(), Edges(), LogisticRegression())
 result = fcnlab.evaluate(people, {"ridge": model, "mine": mine}, cv="2x5")
 print(result.table(("accuracy", "auc")))
-print(paired_differences(result.predictions).round(3))
+print(result.differences().round(3))
 
 # %% [markdown]
 # ## Set a parameter, choose the folds, get a p-value

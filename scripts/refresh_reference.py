@@ -8,7 +8,7 @@ Name some parts as arguments to refresh those alone, or `summary` for only the r
 import json
 import re
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -75,16 +75,19 @@ def scores(table):
     write(table, result.run | {"sites": sites, "exclusions": len(run.cohort.exclusions)})
     write(table, result.metrics.drop(columns=["p", "why"]))
     if table == "beyond":  # What the front page's sentences rest on.
-        write(
-            "leads", paired_differences(result.predictions, ("accuracy", "auc")).drop(columns="why")
-        )
+        write("leads", result.differences(("accuracy", "auc", "matched_auc")).drop(columns="why"))
     print(result, end="\n\n", flush=True)
 
 
-def verdicts():
-    tests = (*claims.TOPS_CLAIMS, *claims.HF_CLAIMS)
-    table = claims.claims_table(claim for test in tests for claim in test(full_run()))
-    write("claims", table.drop(columns="evidence").reset_index())
+def verdicts(test):
+    """Replace the rows of the claims that this function tests."""
+    rows, table = (
+        claims.claims_table(test(full_run())).drop(columns="evidence"),
+        reference("claims.csv"),
+    )
+    both = pd.concat([table, rows.infer_objects().reset_index()])
+    order = both["claim"].drop_duplicates()
+    write("claims", order.to_frame().merge(both.drop_duplicates("claim", keep="last")))
 
 
 def scans():
@@ -216,7 +219,8 @@ def fill_table(page, rows):
 
 
 PARTS = {
-    part.__name__: part for part in (scans, luck, verdicts, clinical, adjusted, unseen, summary)
+    **{test.__name__: partial(verdicts, test) for test in (*claims.TOPS_CLAIMS, *claims.HF_CLAIMS)},
+    **{part.__name__: part for part in (scans, luck, clinical, adjusted, unseen, summary)},
 }
 
 if __name__ == "__main__":

@@ -66,6 +66,8 @@ def test_check_evaluate_report_and_clear_cache(study, tmp_path, monkeypatch, cap
         ("evaluate study --method pc --set lam9=1 --out r", "pc: threshold"),
         ("evaluate study --method sr --set lam=-1 --out r", "positive"),
         ("evaluate study --method svm --set C=-1 --out r", "'C' parameter"),
+        ("evaluate study --method gat --set hidden=2 --out r", "at least 4"),
+        ("evaluate study --method svm --set kernel=precomputed --out r", "--set kernel"),
         ("evaluate study --method pc --permutations -1 --out r", "permutations must"),
         ("evaluate study --method confounds --out r", "confounds has nothing to read"),
         ("evaluate study --method pc --cv five --out r", "RxK"),

@@ -5,6 +5,7 @@ import pytest
 import torch
 from sklearn.base import clone
 
+from fcnlab import evaluate, make_method
 from fcnlab.gnn import REPAIRS, HFBrainGNNClassifier
 from fcnlab.networks import NetworkGrid, correlations
 
@@ -48,8 +49,6 @@ def test_a_stack_on_the_gpu_equals_single_fits_on_the_cpu(repairs, toy_cohort):
 def test_a_baseline_trained_on_the_gpu_scores_alike_on_the_cpu(name, toy_cohort):
     pytest.importorskip("torch_geometric")
     pytest.importorskip("numba")
-    from fcnlab import make_method
-
     cohort = toy_cohort(effect=2)
     method = make_method(name, cohort.atlas, device="cuda").fit(
         cohort.series[:30], cohort.labels[:30]
@@ -57,3 +56,18 @@ def test_a_baseline_trained_on_the_gpu_scores_alike_on_the_cpu(name, toy_cohort)
     on_gpu = method.decision_function(cohort.series[30:])
     method.classifier_.set_params(device="cpu")
     np.testing.assert_allclose(method.decision_function(cohort.series[30:]), on_gpu, atol=1e-2)
+
+
+@pytest.mark.parametrize("device", ["auto", "cuda"])
+@pytest.mark.parametrize("name", ["hf-braingnn", "gcn", "dnn", "ho-fcn-tops", "ho-fcn-cope"])
+def test_evaluate_on_several_cores_uses_the_gpu_where_it_should(name, device, toy_cohort):
+    cohort, brief = toy_cohort(effect=1), {} if "fcn" in name else {"max_epochs": 2}
+    cpu, gpu = (
+        evaluate(
+            cohort, {name: make_method(name, cohort.atlas, device=each, **brief)}, "1x4", n_jobs=2
+        )
+        for each in ("cpu", device)
+    )
+    assert (gpu.run["device"] == "cpu") == (device == "auto" and name in ("dnn", "ho-fcn-tops"))
+    # Dropout draws other numbers on a GPU, so only the order of the people need be alike.
+    assert gpu.score(name).estimate == pytest.approx(cpu.score(name).estimate, abs=0.2)

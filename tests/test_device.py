@@ -1,31 +1,34 @@
 """All of the GPU path that can be tested without a GPU, on a stand-in device."""
 
+import os
 import pickle
 
 import jupytext
 import numpy as np
 import pytest
 import torch
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import PredefinedSplit
 
 from fcnlab import evaluate, make_method
+from fcnlab.classifiers.edge_svm import BestSettingSVM
+from fcnlab.contract import Traits
 from fcnlab.data import simulate_cohort
-from fcnlab.evaluation import make_splits
-from fcnlab.evaluation.folds import CrossValidation
 from fcnlab.gnn import HFBrainGNNClassifier, NeuralClassifier
 from fcnlab.methods import METHODS
 from fcnlab.networks import Correlation
 from fcnlab.publishing.sources import find_chapter
+from fcnlab.runtime.cache import clear_cache
 from tests.stand_in import stand_in
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 ON_CPU = {"pc", "sr", "ridge", "svm", "random-forest", "tangent", "recommended", "confounds"}
+STACKABLE = ["gcn", "gat", "braingnn", "mvs-gcn", "hf-braingnn", "hf-braingnn-repaired"]
 
 
-def brief(name, atlas, device):
+def brief(name, atlas, device, epochs=2):
     method = make_method(name, atlas, device=device)
     if isinstance(method.classifier, NeuralClassifier):
-        method.classifier.set_params(max_epochs=2)
+        method.classifier.set_params(max_epochs=epochs)
     return method
 
 
@@ -44,7 +47,7 @@ def test_every_method_gives_the_cpus_scores(name, toy_cohort):
     cohort = toy_cohort(24, effect=1)
     expected = evaluate(cohort, {name: brief(name, cohort.atlas, "cpu")}, "1x2")
     with stand_in() as device:
-        result = evaluate(cohort, {name: brief(name, cohort.atlas, "auto")}, "1x2", n_jobs=1)
+        result = evaluate(cohort, {name: brief(name, cohort.atlas, "cuda")}, "1x2", n_jobs=1)
     assert (result.run["device"] == "cpu") == (not device.operations) == (name in ON_CPU)
     np.testing.assert_allclose(result.predictions.score, expected.predictions.score, atol=5e-3)
 
@@ -58,17 +61,41 @@ def test_a_fitted_model_is_left_on_the_cpu(name, toy_cohort):
     assert b"Elsewhere" not in pickle.dumps(model)
 
 
-def test_one_process_has_the_gpu_and_the_rest_of_the_work_has_every_core(toy_cohort):
-    cohort = toy_cohort()
+@pytest.mark.parametrize("name", STACKABLE)
+def test_25_equal_folds_train_as_one_stack(name, toy_cohort):
+    cohort = toy_cohort(20, 8)
 
-    def sharing(estimator):
-        run = CrossValidation("", estimator, cohort, make_splits(cohort, "1x2"), n_jobs=4)
-        return run.workers, run.threads
+    def per_epoch(cv):
+        counts = []
+        for epochs in (1, 2):
+            with stand_in() as device:
+                evaluate(cohort, {name: brief(name, cohort.atlas, "auto", epochs)}, cv)
+            counts.append(device.operations)
+        return counts[1] - counts[0]
 
-    with stand_in():
-        assert sharing(make_pipeline(Correlation(), HFBrainGNNClassifier(cohort.atlas))) == (1, 4)
-        assert sharing(make_method("ho-fcn-tops")) == (1, 4)
-        assert sharing(make_method("ho-fcn-cope")) == (4, 1)  # Its features are computed once.
+    # One after another, they would take 25 times the operations of a single fold.
+    assert 0 < per_epoch("5x5") < 2 * per_epoch(PredefinedSplit(-(np.arange(20) >= 4).astype(int)))
+
+
+@pytest.mark.parametrize("name", ["ho-fcn-tops", "gsr-sr", "dnn", "hi-gcn", "ho-hf-braingnn"])
+def test_auto_leaves_what_each_fold_fits_alone_to_the_cores(name, toy_cohort):
+    cohort = toy_cohort(20, 8)
+    expected = evaluate(cohort, {name: brief(name, cohort.atlas, "cpu")}, "1x2")
+    clear_cache()
+    with stand_in() as device:
+        result = evaluate(cohort, {name: brief(name, cohort.atlas, "auto")}, "1x2")
+    assert not device.operations and result.run == expected.run
+
+
+def test_features_that_all_folds_share_use_the_gpu_and_the_folds_every_core(toy_cohort):
+    class Whereabouts(BestSettingSVM):
+        def __fcnlab_traits__(self):
+            return Traits(learned=lambda data: {"process": os.getpid()})
+
+    method = make_method("ho-fcn-cope").set_params(classifier=Whereabouts())
+    with stand_in() as device:
+        result = evaluate(toy_cohort(20, 8), {"it": method}, "1x2", n_jobs=2)
+    assert device.operations and os.getpid() not in {f["process"] for f in result.details["it"]}
 
 
 def test_an_epochs_operations_do_not_grow_with_the_stack(toy_cohort):

@@ -27,10 +27,10 @@ def test_no_module_imports_a_later_layer():
                     assert package != "fcnlab" or LAYERS.index(used) <= layer, (path, used)
 
 
-def test_the_runner_imports_no_model():
-    source = "".join(path.read_text() for path in (ROOT / "evaluation").glob("*.py"))
-    used = set(re.findall(r"from fcnlab\.((?:networks|classifiers|gnn|method\b)\S*)", source))
-    assert used == {"classifiers.adjustment", "method"}
+def test_the_runner_knows_no_model_and_only_its_front_door_knows_their_names():
+    for path in (ROOT / "evaluation").rglob("*.py"):
+        used = set(re.findall(r"from fcnlab\.(classifiers|gnn|methods)\b", path.read_text()))
+        assert used == ({"methods"} if path.name == "run.py" else set()), path
 
 
 def test_few_modules_lie_loose():

@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import ParameterGrid
+from sklearn.model_selection import ParameterGrid, PredefinedSplit, cross_val_predict
 
 from fcnlab import evaluate, make_method
+from fcnlab.contract import traits
+from fcnlab.contract.declaring import parts
 from fcnlab.data import CorrelationMatrix, simulate_cohort
 from fcnlab.errors import InputError
-from fcnlab.evaluation import make_splits
-from fcnlab.evaluation.folds import CrossValidation
+from fcnlab.evaluation import Evaluation, make_splits
 from fcnlab.methods import METHODS
+from fcnlab.methods.parameters import parameter_paths
 from fcnlab.networks import correlations
 from fcnlab.notebook.studies import GRAPH_METHODS, NETWORK_METHODS
 
@@ -39,7 +41,8 @@ def test_no_leak_and_the_same_seed_gives_the_same_scores(name, toy_cohort):
     method, split = brief(name, cohort.atlas, "full"), make_splits(cohort, "1x3")[0]
 
     def scores(people):
-        return CrossValidation(name, method, people, [split], 1).fit()[0].score.to_numpy()
+        fold = PredefinedSplit(np.isin(np.arange(30), split.test) - 1)
+        return evaluate(people, {name: method}, fold).predictions.score.to_numpy()
 
     before, is_test = scores(cohort), np.isin(np.arange(30), split.test)
     labels = cohort.labels ^ is_test
@@ -54,7 +57,7 @@ def test_no_leak_and_the_same_seed_gives_the_same_scores(name, toy_cohort):
     for person, stranger in zip(split.test[1:], toy_cohort(seed=1).series, strict=False):
         series[person] = stranger
     moved = abs(scores(replace(cohort, series=series))[0] - before[0]) > 1e-6
-    assert moved == method.transductive
+    assert moved == traits(method).transductive
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -170,11 +173,95 @@ def test_the_quick_grid_has_a_shared_topology_that_selects():
     assert min((each.group_norms_ > 0).mean() for each in grid.topologies_) < 0.7
 
 
-def test_both_profiles_train_by_the_papers_stopping_rule_and_mark_a_cut_off(toy_cohort):
+def test_both_profiles_train_by_the_papers_stopping_rule_and_mark_a_cut_off(toy_cohort, tmp_path):
     cohort = toy_cohort(effect=2)
     for profile in ("quick", "full"):
         model = make_method("gat", profile=profile).classifier
         assert (model.max_epochs, model.patience) == (120, 15)
     methods = {"short": make_method("gcn", max_epochs=5), "stalled": make_method("gcn", patience=0)}
-    result = evaluate(cohort, methods, "1x2")
+    evaluate(cohort, methods, "1x2", out=tmp_path)
+    result = Evaluation.load(tmp_path)
     assert [result.label(name) for name in methods] == ["short (quick, cut off)", "stalled (quick)"]
+
+
+#: Another value for each of the library's parameters that is not true or false.
+OTHER_VALUES = {
+    "threshold": 0.5, "lam": 0.2, "lam1": 0.3, "lam2": 0.3, "m": 5, "hidden": 12,
+    "learning_rate": 0.02, "weight_decay": 0.5, "batch_size": 5, "max_epochs": 1, "patience": 0,
+    "density": 0.0, "temperature": 3.0, "penalty": 5.0,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_parameter_on_offer_reaches_the_fitted_model(name, toy_cohort):
+    """One of the library's must change the fit. One of scikit-learn's must be the model's own."""
+    cohort = toy_cohort(20, 8, effect=0.3)
+    method = make_method(name, cohort.atlas)
+    brief = {"max_epochs": 6, "learning_rate": 0.05} if hasattr(method.classifier, "seed") else {}
+
+    def fit(**values):
+        model = make_method(name, cohort.atlas, **brief | values)
+        return model.fit(cohort.series, cohort.labels, cohort.participants)
+
+    def outcome(model):
+        history = np.array(getattr(model.classifier_, "history_", ())).tolist()
+        return history, model.decision_function(cohort.series, cohort.participants).tolist()
+
+    usual = outcome(fit())
+    for short, path in parameter_paths(method).items():
+        home, _, parameter = path.rpartition("__")
+        owner, current = method.get_params()[home], method.get_params()[path]
+        if type(owner).__module__.startswith("fcnlab."):
+            value = not current if isinstance(current, bool) else OTHER_VALUES[short]
+            assert outcome(fit(**{short: value})) != usual, short
+        elif isinstance(current, float) and current > 0:
+            [fitted] = (
+                p for p in parts(fit(**{short: current / 2}).classifier_) if type(p) is type(owner)
+            )
+            assert getattr(fitted, parameter) == current / 2
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("gcn", {"hidden": 0}),
+        ("gcn", {"batch_size": 0}),
+        ("gcn", {"learning_rate": -1}),
+        ("hf-braingnn", {"density": 7}),
+        ("hf-braingnn", {"temperature": 0}),
+        ("hf-braingnn", {"weighted": "no"}),
+        ("sr", {"lam": float("nan")}),
+        ("sr", {"lam": []}),
+        ("ridge", {"alpha": -1}),
+    ],
+)
+def test_a_value_that_makes_no_sense_is_refused(name, values, toy_cohort):
+    with pytest.raises(InputError, match=f"{next(iter(values))} of {name} takes"):
+        make_method(name, toy_cohort().atlas, **values)
+
+
+@pytest.mark.parametrize("name", ["ridge", "svm", "random-forest", "tangent", "confounds"])
+def test_uneven_groups_get_a_threshold_between_them(name, toy_cohort):
+    cohort = toy_cohort(400, effect=0.3)
+    people = cohort.participants
+    cohort = replace(cohort, participants=people.assign(age=people.age + 4 * cohort.labels))
+    train, test = cohort.subset(np.r_[0:200:2, 1:50:2]), cohort.subset(np.arange(200, 400))
+
+    def rates(method):
+        method.fit(train.series, train.labels, train.visible)
+        called = method.predict(test.series, test.visible)
+        assert (called == (method.decision_function(test.series, test.visible) > 0)).all()
+        return called[test.labels == 1].mean(), 1 - called[test.labels == 0].mean()
+
+    method = make_method(name, cohort.atlas)
+    assert min(rates(method)) > 0.4 > rates(method.set_params(place_threshold=False))[0]
+
+
+def test_the_threshold_is_the_midpoint_of_held_out_scores(toy_cohort):
+    cohort = toy_cohort(60, effect=0.5).subset(np.r_[0:60:2, 1:30:2])
+    method = make_method("svm", cohort.atlas).fit(cohort.series, cohort.labels)
+    edges, folds = method.features_.transform(cohort.series), PredefinedSplit(np.arange(45) % 3)
+    scores = cross_val_predict(
+        method.classifier, edges, cohort.labels, cv=folds, method="decision_function"
+    )
+    assert method.threshold_ == pytest.approx((scores[:30].mean() + scores[30:].mean()) / 2)

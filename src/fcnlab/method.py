@@ -16,7 +16,7 @@ from fcnlab.classifiers.adjustment import Adjustment
 from fcnlab.classifiers.threshold import held_out_threshold
 from fcnlab.contract import Fold, FoldResult, Plan, Traits, traits
 from fcnlab.contract.base import BinaryClassifier, encode_labels
-from fcnlab.contract.patterns import steps_of
+from fcnlab.contract.patterns import edges_read, explanation, steps_of
 from fcnlab.contract.plan import plan_of, take
 from fcnlab.contract.routing import check_classifier, fit_clone, readers, scores_and_classes
 from fcnlab.data import check_scans
@@ -198,5 +198,8 @@ class MethodPlan(Plan):
         read = rest._fit(train, fold.labels, trained)
         test = rest._transform(test, people.iloc[fold.test])
         scores, classes, learned = self.inner.score(rest.classifier_, read, test, people, fold)
+        if fold.explain and "pattern" not in learned:  # The features may end in, say, a scaler.
+            edges = edges_read(self.shared, rest.features_, train)
+            learned |= explanation(edges, rest.classifier_, read, trained)
         scores, classes = rest._decide(scores, classes)
         return FoldResult(scores, classes, learned)

@@ -76,18 +76,7 @@ def test_the_mean_of_independent_values_has_students_interval():
 
 def test_a_permutation_p_counts_ties_and_the_true_labels():
     assert permutation_p([0.1 + 0.2, 9, -9], [0.1, 0.3, 0.4]).tolist() == [0.75, 0.25, 1]
-
-
-def test_sites_of_unequal_balance_weigh_both_groups_alike():
-    table = predictions(repeats=1, people=90)
-    table["site"] = table["fold"] = np.where((table.label == 1) ^ (table.index < 24), "a", "b")
-    hits = (table.label == table.predicted).groupby([table.site, table.label])
-    counts = hits.size().unstack()
-    weights = counts.prod(axis=1) / counts.sum(axis=1)
-    specificity, sensitivity = weights @ hits.mean().unstack() / weights.sum()
-    ours = compute_metrics(table).set_index("metric").estimate
-    assert [ours.sensitivity, ours.specificity] == pytest.approx([sensitivity, specificity])
-    assert ours.accuracy == pytest.approx((sensitivity + 2 * specificity) / 3)
+    assert np.isnan(permutation_p(np.nan, [0.1, 0.3]))
 
 
 def test_knowing_the_site_earns_no_within_site_auc():

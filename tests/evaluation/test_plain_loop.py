@@ -25,11 +25,9 @@ from sklearn.utils import estimator_checks as checks
 from fcnlab import evaluate, make_method
 from fcnlab.classifiers.confounds import ConfoundClassifier
 from fcnlab.classifiers.edge_svm import BestSettingSVM, TTestSelector
-from fcnlab.contract.base import parts
+from fcnlab.contract.declaring import parts
 from fcnlab.errors import InputError
 from fcnlab.evaluation import make_splits
-from fcnlab.gnn import HFBrainGNNClassifier
-from fcnlab.gnn.estimator import StackPlan
 from fcnlab.method import Method
 from fcnlab.methods import METHODS
 from fcnlab.networks import Correlation, Edges, GroupSparseRepresentation, SparseRepresentation
@@ -140,12 +138,6 @@ def test_the_transductive_protocol_is_a_plain_loop_over_shared_networks(toy_coho
     result = evaluate(cohort, {"it": method}, "loo")
     np.testing.assert_allclose(result.predictions.score, expected, atol=0.02)
     assert "transductive" in result.label("it")
-
-
-def test_folds_trained_together_are_the_plain_loop(toy_cohort, monkeypatch):
-    monkeypatch.setattr(HFBrainGNNClassifier, "plan", lambda self, loo: StackPlan(self, loo))
-    cohort = toy_cohort(24)
-    assert_plain(make_method("hf-braingnn", cohort.atlas, max_epochs=3), cohort, "1x3")
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,13 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn import metrics
 from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import KFold, LeaveOneGroupOut, LeaveOneOut, ShuffleSplit
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from fcnlab import evaluate, make_method
@@ -121,26 +126,73 @@ def test_a_k_fold_sweep_is_the_classifier_on_shared_networks(toy_cohort):
         np.testing.assert_allclose(rows.score, expected)
 
 
-@pytest.mark.parametrize("cv", ["loo", "site", "1x19", "1x5"])
-def test_a_model_that_knows_only_its_training_balance_is_at_chance(cv, toy_cohort):
+@pytest.mark.parametrize("cv", ["site", "1x19", "1x5"])
+def test_a_model_that_knows_only_its_training_balance_has_an_auc_of_a_half(cv, toy_cohort):
     cohort = toy_cohort(regions=4)
     cohort = with_sites(cohort, np.where((cohort.labels == 1) ^ (np.arange(40) < 12), "a", "b"))
     prior = make_pipeline(Correlation(), Edges(), DummyClassifier())
-    result = evaluate(cohort, {"prior": prior}, cv, n_jobs=1)
-    assert result.score("prior", "balanced_accuracy").estimate == pytest.approx(0.5)
-    assert result.score("prior", "accuracy").estimate == pytest.approx(0.5)
-    np.testing.assert_equal(result.score("prior").estimate, np.nan if cv == "loo" else 0.5)
+    assert evaluate(cohort, {"prior": prior}, cv, n_jobs=1).score("prior").estimate == 0.5
 
 
-def test_leave_one_out_on_noise_is_at_chance_and_prints_no_interval(toy_cohort):
-    runs = [evaluate(toy_cohort(20, seed=seed), ["svm"], "loo", n_jobs=1) for seed in range(12)]
-    as_called = np.mean([run.predictions.eval("label == predicted").mean() for run in runs])
-    corrected = np.mean([run.score("svm", "accuracy").estimate for run in runs])
-    assert as_called < 0.25
-    assert abs(corrected - 0.5) < 0.1
-    assert runs[0].metrics[["low", "high"]].isna().all(axis=None)
-    assert "[" not in str(runs[0])
-    assert "lucky or unlucky together" in str(runs[0])
+SPLITTERS = [
+    *("2x3", "1x12", "loo", "site", KFold(3), LeaveOneOut(), LeaveOneGroupOut()),
+    ShuffleSplit(3, test_size=0.4, random_state=0),
+]
+
+
+@pytest.mark.parametrize("cv", SPLITTERS, ids=str)
+@pytest.mark.parametrize("seed", range(2))
+def test_standard_names_are_scikit_learns_formulas_on_the_saved_predictions(
+    cv, seed, toy_cohort, tmp_path
+):
+    rng, cohort = np.random.default_rng(seed), toy_cohort(48, 4, seed=seed)
+    labels = rng.permutation(48) < 20
+    sites = np.where(labels ^ (np.argsort(np.argsort(labels)) % 3 == 0), "a", "b")
+    cohort = replace(with_sites(cohort, sites), labels=labels.astype(int))
+    tied = make_pipeline(Correlation(), Edges(), KNeighborsClassifier(2))
+    result = evaluate(cohort, {"tied": tied}, cv, out=tmp_path)
+    saved = pd.read_csv(tmp_path / "predictions.csv")
+    formulas = {
+        "accuracy": metrics.accuracy_score,
+        "sensitivity": metrics.recall_score,
+        "specificity": partial(metrics.recall_score, pos_label=0),
+        "f1": metrics.f1_score,
+        "balanced_accuracy": metrics.balanced_accuracy_score,
+        "ppv": partial(metrics.precision_score, zero_division=0),
+        "npv": partial(metrics.precision_score, pos_label=0, zero_division=0),
+    }
+    for name, formula in formulas.items():
+        expected = np.mean([formula(r.label, r.predicted) for _, r in saved.groupby("repeat")])
+        assert result.score("tied", name).estimate == pytest.approx(expected)
+    folds = [rows for _, rows in saved.groupby(["repeat", "fold"]) if rows.label.nunique() > 1]
+    aucs = [metrics.roc_auc_score(rows.label, rows.score) for rows in folds]
+    pairs = [rows.label.value_counts().prod() for rows in folds]
+    expected = np.average(aucs, weights=pairs) if folds else np.nan
+    np.testing.assert_allclose(result.score("tied").estimate, expected)
+
+    opened = Evaluation.load(tmp_path)
+    assert opened.design.sentence == result.design.sentence
+    pd.testing.assert_frame_equal(opened.metrics, result.metrics)
+
+
+def test_the_auc_says_whom_it_rests_on_and_folds_without_pairs_are_refused(toy_cohort):
+    cohort = toy_cohort()
+    cohort = cohort.subset(np.argsort(cohort.labels, kind="stable"))
+    assert "The AUC rests on 8 of the 40 people" in str(evaluate(cohort, ["ridge"], KFold(5)))
+    assert "rests on 40" not in str(evaluate(cohort, ["ridge"], "1x5"))
+    with pytest.raises(InputError, match="no fold tests both a patient and a control"):
+        evaluate(cohort, ["ridge"], KFold(4))
+
+
+def test_sites_lead_with_the_auc_and_leave_one_out_with_its_test(toy_cohort):
+    cohort = with_sites(toy_cohort(60, 6), np.arange(60) // 10)
+    sites = evaluate(cohort, ["ridge"], "site")
+    assert sites.table().columns[0] == "AUC" and sites.legend.startswith("Judge by the AUC")
+    assert "the 6 sites were bundled into 3 folds" in sites.design.sentence
+    alone = evaluate(toy_cohort(16, 6), ["svm"], "loo", permutations=2)
+    assert alone.table().columns[0] == "p of BAC"
+    assert alone.legend.startswith("Judge by the permutation test")
+    assert alone.metrics[["low", "high"]].isna().all(axis=None) and "[" not in str(alone)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_a_saved_run_round_trips(tmp_path, toy_cohort):
         "run.json",
     ]
     lines = (tmp_path / "predictions.csv").read_text().splitlines()
-    assert lines[0] == "method,repeat,fold,participant_id,label,score,predicted"
+    assert lines[0] == "method,repeat,fold,participant_id,label,score,predicted,weight"
     assert lines[-1].startswith("'=mine,1,3,")
     loaded = Evaluation.load(tmp_path)
     pd.testing.assert_frame_equal(loaded.predictions, result.predictions)
@@ -72,7 +72,7 @@ def test_a_folder_of_other_files_is_refused(tmp_path, toy_cohort):
 
 def test_a_cut_off_or_newer_run_is_refused(tmp_path, toy_cohort):
     run = evaluate(toy_cohort(), ["ridge"], "1x2", out=tmp_path).run
-    (tmp_path / "run.json").write_text(json.dumps(run | {"format": 3}))
+    (tmp_path / "run.json").write_text(json.dumps(run | {"format": 4}))
     with pytest.raises(InputError, match="newer"):
         Evaluation.load(tmp_path)
     (tmp_path / "run.json").write_text(json.dumps(run))
@@ -124,7 +124,9 @@ def test_auto_is_the_same_run_as_its_device_and_the_working_device_is_recorded(
         ("run.json", "{", "["),
         ("predictions.csv", "fold", "part"),
         ("predictions.csv", "ridge,0,0", "ridge,x,0"),
-        ("predictions.csv", ",1\n", ",7\n"),
+        ("predictions.csv", ",1,0.", ",7,0."),
+        ("predictions.csv", "weight", "mass"),
+        ("run.json", '"k-fold"', '"unknown"'),
         ("predictions.csv", ",001,1,", ",001,0,"),
         ("predictions.csv", ",001,", ",003,"),
     ],

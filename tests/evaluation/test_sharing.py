@@ -14,10 +14,17 @@ import psutil
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.linear_model import RidgeClassifier
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
+import fcnlab
 from fcnlab import evaluate, make_method
-from fcnlab.contract.plan import Plan
+from fcnlab.contract import Traits, traits
 from fcnlab.evaluation.cluster import dask_cluster
+from fcnlab.method import Method
+from fcnlab.networks import Correlation, Edges
 from fcnlab.publishing.execute import execute_chapter
 from fcnlab.runtime import cache
 from fcnlab.runtime.device import resolve_device
@@ -34,17 +41,26 @@ print("fits on the cluster:", bool(clients))
 
 @pytest.fixture
 def fits(monkeypatch):
-    """The folds fitted in this process, which is all of them unless a test asks for workers."""
-    fitted, score = [], Plan.score
-    monkeypatch.setattr(Plan, "score", lambda *task: fitted.append(task) or score(*task))
-    return fitted
+    """The fits that were not found in the cache, since each of those is then stored."""
+    stored, dump = [], joblib.dump
+    monkeypatch.setattr(joblib, "dump", lambda *what, **how: stored.append(1) or dump(*what, **how))
+    return stored
+
+
+class Whereabouts(RidgeClassifier):
+    def __fcnlab_traits__(self):
+        return Traits(learned=lambda data: {"process": os.getpid()})
+
+
+def processes(result):
+    return {fold["process"] for fold in result.details["probe"]}
 
 
 def entries():
     return list(cache.cache_folder().rglob("*.pkl"))
 
 
-def test_work_is_reused_until_data_settings_seed_or_code_change(toy_cohort, fits, monkeypatch):
+def test_work_is_reused_until_data_settings_or_seed_change(toy_cohort, fits):
     cohort = toy_cohort()
     first = evaluate(cohort, ["ridge"], "1x2")
     assert_frame_equal(evaluate(toy_cohort(), ["ridge"], "1x2").predictions, first.predictions)
@@ -56,9 +72,7 @@ def test_work_is_reused_until_data_settings_seed_or_code_change(toy_cohort, fits
         "1x2",
     )
     evaluate(cohort, ["ridge"], "1x2", seed=1)
-    monkeypatch.setattr(cache, "code_digest", lambda: "edited")
-    evaluate(cohort, ["ridge"], "1x2")
-    assert len(fits) == 10
+    assert len(fits) == 8
 
 
 def test_auto_shares_its_work_with_the_device_it_stands_for(toy_cohort, fits):
@@ -84,6 +98,19 @@ def test_a_users_own_code_is_never_cached(toy_cohort, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     inside = make_method("ridge").set_params(classifier__model=Mine())
     evaluate(toy_cohort(), {"factory": "my_methods:make", "inside": inside}, "1x2")
+    assert not entries()
+
+
+def test_a_search_with_the_users_scorer_is_run_anew_when_the_scorer_changes(toy_cohort):
+    cohort, scores = toy_cohort(effect=0.5), []
+    for sign in (1, -1):
+        scorer = make_scorer(
+            lambda y, s, sign=sign: sign * s.std(), response_method="decision_function"
+        )
+        search = GridSearchCV(RidgeClassifier(), {"alpha": [0.01, 1000]}, scoring=scorer, cv=2)
+        method = make_method("ridge").set_params(classifier=search)
+        scores.append(evaluate(cohort, {"it": method}, "1x2").predictions.score.std())
+    assert scores[0] > 10 * scores[1]
     assert not entries()
 
 
@@ -138,11 +165,12 @@ def test_the_cache_is_trimmed_to_its_limit(monkeypatch):
     assert cache.recall(29)
 
 
-def test_worker_processes_change_no_prediction_or_p_value(toy_cohort, fits):
+def test_worker_processes_change_no_prediction_or_p_value(toy_cohort):
     cohort = toy_cohort()
     methods = {"searching": make_method("hf-braingnn", cohort.atlas, 0, "full", max_epochs=3)}
+    methods["probe"] = Method(make_pipeline(Correlation(), Edges()), Whereabouts())
     shared = evaluate(cohort, methods, "1x3", n_jobs=2, permutations=2)
-    assert not fits
+    assert os.getpid() not in processes(shared)
     cache.clear_cache()
     alone = evaluate(cohort, methods, "1x3", n_jobs=1, permutations=2)
     assert_frame_equal(shared.predictions, alone.predictions, check_exact=True)
@@ -150,21 +178,27 @@ def test_worker_processes_change_no_prediction_or_p_value(toy_cohort, fits):
 
 
 @pytest.mark.filterwarnings("ignore:In some splits no edge passed")
-def test_a_grid_too_large_to_copy_stays_in_this_process(toy_cohort, monkeypatch, fits):
-    free = 2 * 40 * make_method("pc").features.bytes_per_person(16) - 1
+def test_a_grid_too_large_to_copy_stays_in_this_process(toy_cohort, monkeypatch):
+    grid = make_method("pc").features
+    free = 2 * 40 * traits(grid).bytes_per_person(16) - 1
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=free))
-    evaluate(toy_cohort(), ["pc"], "1x3", n_jobs=2)
-    assert len(fits) == 3
+    probe = Method(make_pipeline(grid, FunctionTransformer(lambda x: x[:, 1])), Whereabouts())
+    assert processes(evaluate(toy_cohort(), {"probe": probe}, "1x3", n_jobs=2)) == {os.getpid()}
 
 
-def test_only_an_edit_to_code_that_computes_discards_fits(tmp_path, monkeypatch):
-    root = shutil.copytree(Path(cache.__file__).parent, tmp_path / "fcnlab")
-    monkeypatch.setattr(cache, "__file__", root / "cache.py")
-    digest = cache.code_digest.__wrapped__
-    for name, computes in (("plotting/style.py", False), ("gnn/trainer.py", True)):
-        before = digest(), digest(whole=True)
-        (root / name).write_text("edited")
-        assert (digest() != before[0], digest(whole=True) != before[1]) == (computes, True)
+def test_only_an_edit_to_code_that_computes_discards_fits(tmp_path):
+    root = shutil.copytree(Path(fcnlab.__file__).parent, tmp_path / "fcnlab")
+    program = (
+        "from fcnlab.runtime.cache import keep, recall; print(recall('fit')); keep('fit', 'kept')"
+    )
+
+    def after_editing(name):
+        with (root / name).open("a") as file:
+            file.write("# reworded\n")
+        return subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+
+    edits = "cli.py", "plotting/style.py", "data/folder/match.py", "gnn/trainer.py"
+    assert [after_editing(name).strip() for name in edits] == ["None", "kept", "kept", "None"]
     assert all((root / name).exists() for name in cache.COMPUTING)
 
 

@@ -42,7 +42,7 @@ def test_people_far_outside_get_no_classes_unless_their_site_is_centred(studies,
     evaluate(first, ["ridge"], test=other, out=tmp_path)
     far = Evaluation.load(tmp_path)
     assert far.predictions["predicted"].isna().all() and "no classes" in str(far)
-    assert far.metrics.dropna(subset="estimate")["metric"].tolist() == ["auc"]
+    assert far.metrics.dropna(subset="estimate")["metric"].tolist() == ["auc", "matched_auc"]
     centred = evaluate(first, ["ridge"], test=other, adjust=["site"])
     assert "transductive" in centred.label("ridge") and "share of patients" in str(centred)
     assert 0.3 < centred.predictions["predicted"].mean() < 0.7
@@ -62,6 +62,24 @@ def test_a_scan_in_both_studies_is_refused(trim, studies):
     other = replace(other, series=[3 * first.series[5][trim:], *other.series[1:]])
     with pytest.raises(InputError, match="in both studies: 060 is 005"):
         evaluate(first, ["ridge"], test=other)
+
+
+def test_shared_ids_are_refused_unless_they_are_said_to_be_other_people(studies, tmp_path):
+    first = studies[0]
+    early = replace(first, series=[scan[:25] for scan in first.series])
+    late = replace(first, series=[scan[25:] for scan in first.series])
+    with pytest.raises(InputError, match=r"(?s)ids are in both studies.*ids_are_distinct"):
+        evaluate(early, ["ridge"], test=late)
+    with pytest.warns(UserWarning, match="60 ids are in both"):
+        evaluate(early, ["ridge"], test=replace(late, ids_are_distinct=True), out=tmp_path)
+    assert "60 ids are in both" in Evaluation.load(tmp_path).run["warnings"][0]
+
+    with pytest.raises(InputError, match="A scan is in both"):
+        evaluate(early, ["ridge"], test=replace(early, ids_are_distinct=True))
+    adni = first.participants.assign(participant_id=[f"002_S_{n:04}" for n in range(60)])
+    early, late = (replace(c, participants=adni, ids_are_distinct=True) for c in (early, late))
+    with pytest.raises(InputError, match="These people are in both"):
+        evaluate(early, ["ridge"], test=late)
 
 
 def test_another_atlas_is_refused(studies):

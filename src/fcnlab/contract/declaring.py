@@ -18,74 +18,51 @@ STOOD_IN_FOR = {
 class Traits:
     """What an estimator's method ``__fcnlab_traits__(self)`` returns. Every field is optional.
 
-    A subclass inherits the method as usual, and changes a field with
-    ``dataclasses.replace(super().__fcnlab_traits__(), ...)``.
-
-    Attributes
-    ----------
-    transductive : bool
-        A person's score depends on who else is scored with them.
-    needs_signals : bool
-        Correlation matrices are not enough.
-    reads_scans : bool
-        False for a control that reads only the participants table.
-    quick : bool
-        It was built for the quick profile.
-    adjusts_for : tuple of str
-        The columns whose effects it removes from its features.
-    regions : array of int, optional
-        The regions that it keeps, if not all.
-    lacks : callable
-        Takes a cohort, and says why there is nothing to read in it, or returns None.
-    bytes_per_person : callable
-        Takes the number of regions, and gives the memory that each person costs.
-    devices : tuple of str
-        Where its parameter ``device`` can make it work: ``cpu``, and perhaps ``cuda``.
-    only_passes_participants : bool
-        Its ``fit`` takes ``participants``, but neither it nor any part of it reads them.
-    stages : sequence of estimators
-        Once fitted, the estimators inside it through which the data pass, in order.
-    learned : callable
-        Once fitted, takes the test people's data and returns a dict for ``Evaluation.details``.
-    training_scores : ndarray, optional
-        Once fitted, its training people's scores, if scoring them anew would give others.
-    setting : int, optional
-        Once fitted, the one setting of a grid of networks that it reads.
-    as_edges : callable, optional
-        Turns a transformer's output and a grid's setting into an array of shape (people, edges).
-    per_person : bool
-        A transformer's output for a person depends on nobody else, and on no label.
-    transform_setting : callable, optional
-        Like a grid's ``transform``, but computes only the setting that it is also given.
-    plan : callable, optional
-        Takes whether the protocol is leave-one-out, and returns a faster ``Plan``.
-    stackable : bool
-        Copies of a neural network can train together, under ``torch.vmap``.
+    The book's page "Your own estimator" describes each in full.
     """
 
     # An estimator takes these on from its parts.
+    #: A person's score depends on who else is scored with them.
     transductive: bool = False
+    #: Correlation matrices are not enough.
     needs_signals: bool = False
+    #: False for a control that reads only the participants table.
     reads_scans: bool = True
+    #: It was built for the quick profile.
     quick: bool = False
+    #: The columns whose effects it removes from its features.
     adjusts_for: tuple[str, ...] = ()
+    #: The regions that it keeps, if not all.
     regions: np.ndarray | None = None
+    #: Why there is nothing for it to read in a cohort, if that is so.
     lacks: Callable[[Cohort], str | None] = lambda cohort: None
+    #: The memory that each person costs, on this many regions.
     bytes_per_person: Callable[[int], int] = lambda regions: 0
 
     # These are the estimator's own.
+    #: Where its parameter ``device`` can make it work.
     devices: tuple[str, ...] = ()
+    #: Its ``fit`` takes ``participants``, but neither it nor any part of it reads them.
     only_passes_participants: bool = False
+    #: The fitted estimators inside it through which the data pass, in order.
     stages: Sequence[Any] = ()
+    #: What the fit chose, or sees in these test data, for ``Evaluation.details``.
     learned: Callable[[Any], dict[str, Any]] = lambda data: {}
+    #: Its training people's scores, if scoring them anew would give others.
     training_scores: np.ndarray | None = None
+    #: Copies of a neural network can train together, under ``torch.vmap``.
     stackable: bool = False
 
     # These are shortcuts: they are true of particular code for fitting and scoring.
-    setting: int | None = None
-    as_edges: Callable[[Any, int], np.ndarray] | None = None
+    #: A transformer's output for a person depends on nobody else, and on no label.
     per_person: bool = False
+    #: A transformer's output, in this setting of a grid, as (people, edges).
+    as_edges: Callable[[Any, int], np.ndarray] | None = None
+    #: The one setting of a grid that a fitted classifier reads.
+    setting: int | None = None
+    #: A grid's ``transform``, with only this setting computed.
     transform_setting: Callable[[Any, int], np.ndarray] | None = None
+    #: Its faster ``Plan``, given whether the protocol is leave-one-out.
     plan: Callable[[bool], Any] | None = None
 
 

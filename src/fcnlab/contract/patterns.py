@@ -5,9 +5,11 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from fcnlab.contract.declaring import traits
+from fcnlab.contract.routing import patient_scores
 from fcnlab.data.scans import unit_signals
 
 
@@ -19,6 +21,17 @@ def activation_pattern(edges: np.ndarray, scores: np.ndarray) -> np.ndarray:
     varies with the score. For any other model it is the pattern of the nearest linear one.
     """
     return (unit_signals(scores[:, None]).T @ unit_signals(edges))[0].astype(np.float32)
+
+
+def explanation(
+    edges: tuple[np.ndarray, Any] | None, model: Any, train: Any, trained: pd.DataFrame
+) -> dict[str, Any]:
+    """A fitted model's ``pattern`` over what :func:`edges_read` found, and their ``regions``."""
+    if edges is None:
+        return {}
+    if (scores := traits(model).training_scores) is None:
+        scores = patient_scores(model, train, trained)
+    return {"pattern": activation_pattern(edges[0], scores), "regions": edges[1]}
 
 
 def edges_read(made_by: Sequence[Any], model: Any, data: Any) -> tuple[np.ndarray, Any] | None:

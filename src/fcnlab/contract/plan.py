@@ -10,8 +10,8 @@ import pandas as pd
 from sklearn.utils import _safe_indexing
 
 from fcnlab.contract.declaring import traits
-from fcnlab.contract.patterns import activation_pattern, edges_read
-from fcnlab.contract.routing import fit_clone, patient_scores, scores_and_classes
+from fcnlab.contract.patterns import edges_read, explanation
+from fcnlab.contract.routing import fit_clone, scores_and_classes
 
 
 class Fold(NamedTuple):
@@ -83,11 +83,7 @@ class Plan:
 
     def explain(self, model: Any, train: Any, trained: pd.DataFrame) -> dict[str, Any]:
         """The model's ``pattern`` in its training people, over the edges among its ``regions``."""
-        if (read := edges_read(self.made_by, model, train)) is None:
-            return {}
-        if (scores := traits(model).training_scores) is None:
-            scores = patient_scores(model, train, trained)
-        return {"pattern": activation_pattern(read[0], scores), "regions": read[1]}
+        return explanation(edges_read(self.made_by, model, train), model, train, trained)
 
 
 def plan_of(estimator: Any, leave_one_out: bool) -> Plan:

@@ -18,7 +18,7 @@ from fcnlab.data.covariates import is_number
 #: With fewer effective people than this in a group, there is no matched score.
 FEWEST_MATCHED = 10
 #: The penalty is only there to keep the fit finite where a covariate separates the groups.
-INVERSE_PENALTY = 100
+INVERSE_PENALTY = 1000
 #: A number's spline gets an inner knot for each so many people of the smaller group, up to three.
 PEOPLE_PER_KNOT, MOST_KNOTS = 25, 3
 

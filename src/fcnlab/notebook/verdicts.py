@@ -23,6 +23,10 @@ class Verdict(NamedTuple):
     metric: str = "–"
     bar: str = "–"
     measured: str = "–"
+    #: The numbers of a test against shuffled labels: the true value, the shuffles' mean, and p.
+    observed: float = np.nan
+    by_chance: float = np.nan
+    p: float = np.nan
 
 
 def judge(low: ArrayLike, allowed_high: ArrayLike, bar: float) -> str:
@@ -50,17 +54,18 @@ def leads(
     The comparison shown is the one that contradicts the claim, or else the least sure. A network
     that was cut off while improving is not judged, nor judged against.
     """
-    predictions = result.predictions if isinstance(result, Evaluation) else result
+    is_run = isinstance(result, Evaluation)
+    predictions, protocol = (result.predictions, result.design) if is_run else (result, None)
     pairs, metrics = [(a, b) for a, b in product(methods, rivals) if a != b], list(metrics)
     named = {name for pair in pairs for name in pair}
-    if isinstance(result, Evaluation) and (unfinished := named.intersection(result.cut_off)):
+    if is_run and (unfinished := named.intersection(result.cut_off)):
         return Verdict(f"not judged: {', '.join(sorted(unfinished))} cut off")
     if not pairs or not named <= set(predictions["method"]):
         return Verdict("not judged: a network is empty")
     rows, count = predictions[predictions["method"].isin(list(named))], len(pairs) * len(metrics)
 
     def differences(level: float) -> pd.DataFrame:
-        table = paired_differences(rows, metrics, level)
+        table = paired_differences(rows, metrics, level, protocol)
         return table[table.set_index(["method", "other"]).index.isin(pairs)]
 
     plain = differences(1 - ALPHA)
@@ -80,7 +85,8 @@ def beats_shuffles(metric: str, observed: float, shuffled: Any) -> Verdict:
     p = float(permutation_p(observed, shuffled))
     measured = f"{observed:.3g} against {np.mean(shuffled):.3g}; p = {p:.2g}"
     verdict = SUPPORTED if p <= ALPHA else INCONCLUSIVE
-    return Verdict(verdict, f"{np.size(shuffled)} shuffles", metric, f"p ≤ {ALPHA}", measured)
+    rival, numbers = f"{np.size(shuffled)} shuffles", (observed, float(np.mean(shuffled)), p)
+    return Verdict(verdict, rival, metric, f"p ≤ {ALPHA}", measured, *numbers)
 
 
 def exceeds(metric: str, score: pd.Series, bar: float, rival: str) -> Verdict:
