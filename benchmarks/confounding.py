@@ -14,7 +14,9 @@ from fcnlab.errors import InputError
 from fcnlab.evaluation import compute_metrics, permutation_p
 from fcnlab.evaluation.trial import Trial
 
-PEOPLE, COHORTS, TESTED, DRAWS = 120, 400, 200, 19
+PEOPLE, COHORTS, TESTED, DRAWS = 120, 400, 300, 19
+#: Cohorts of lower numbers were seen while the spline was being chosen.
+FIRST = 1000
 
 
 def unconfounded(people, rng):
@@ -33,6 +35,12 @@ def follows_age_both_ways(people, rng):
     who, _, _ = unconfounded(people, rng)
     place = rankdata(people.age.to_numpy()[who]) / PEOPLE
     return who, rng.random(PEOPLE) < expit(8 * np.abs(place - 0.5) - 2), {}
+
+
+def follows_a_cut_off(people, rng):
+    who, _, _ = unconfounded(people, rng)
+    is_old = rankdata(people.age.to_numpy()[who]) > 0.6 * PEOPLE
+    return who, rng.random(PEOPLE) < np.where(is_old, 0.8, 0.25), {}
 
 
 def leak(gap):
@@ -66,6 +74,7 @@ CASES = {
     "No confound": (unconfounded, 0, None),
     "The label follows age": (follows_age, 0, None),
     "It follows age both ways, which the model sees": (follows_age_both_ways, 0, "age"),
+    "It follows a cut-off in age, which the model sees": (follows_a_cut_off, 0, "age"),
     "The model sees a score 1 SD apart": (leak(1), 0, "mmse"),
     "The model sees a score 2 SD apart": (leak(2), 0, "mmse"),
     "Two sites, 80% and 20% patients": (uneven_sites, 0, None),
@@ -118,7 +127,7 @@ def adjusted_trial(cohort, cv, seed):
 def _measure(cohort, models, number):
     if not (trial := adjusted_trial(cohort, "5x5", number)):
         return []
-    rows, once = [], number < TESTED and adjusted_trial(cohort, "1x5", number)
+    rows, once = [], number < FIRST + TESTED and adjusted_trial(cohort, "1x5", number)
     for name, kernel in models.items():
         table = trial.table(predictions(trial, kernel, cohort.labels)).assign(method=name)
         scores = compute_metrics(table, trial.protocol).set_index("metric")
@@ -136,7 +145,7 @@ def rows():
     titles = "Case", "Model", "AUC", "Matched", "Coverage", "Width", "Above 0.5", "p ≤ 0.05"
     yield f"| {' | '.join(titles)} |\n" + "| --- " * len(titles) + "|"
     for case, (_, signal, _) in CASES.items():
-        jobs = (joblib.delayed(_measure)(*drawn(case, n), n) for n in range(COHORTS))
+        jobs = (joblib.delayed(_measure)(*drawn(case, n), n) for n in range(FIRST, FIRST + COHORTS))
         table = pd.DataFrame([row for rows in joblib.Parallel(-1)(jobs) for row in rows])
         for model, own in table.groupby("method", sort=False):
             truth = own.estimate.mean() if signal else 0.5

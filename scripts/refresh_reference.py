@@ -73,7 +73,8 @@ def scores(table):
     result = run.evaluate(methods(run), cv)
     sites = run.cohort.participants["site"].value_counts().sort_index().to_dict()
     write(table, result.run | {"sites": sites, "exclusions": len(run.cohort.exclusions)})
-    write(table, result.metrics.drop(columns=["p", "why"]))
+    metrics = result.metrics.drop(columns=["p", "why"])
+    write(table, metrics.query("metric == 'auc'") if cv == "site" else metrics)
     if table == "beyond":  # What the front page's sentences rest on.
         write("leads", result.differences(("accuracy", "auc", "matched_auc")).drop(columns="why"))
     print(result, end="\n\n", flush=True)

@@ -51,8 +51,8 @@ def test_it_counts_pairs_of_one_fold_by_saved_overlap_weights(toy_cohort, tmp_pa
     cohort = with_columns(cohort, age=age, sex=sex)
     result = evaluate(cohort, {"tied": Reads("age // 4"), "ridge": "ridge"}, "2x3", out=tmp_path)
 
-    z = (age - np.median(age)) / 5
-    terms = np.c_[z, z**2, np.maximum(z, 0) ** 2, sex == "F"]  # A spline with a knot at the median.
+    rank = (np.argsort(np.argsort(age)) + 1) / 15 - 2  # Zero at the spline's one knot.
+    terms = np.c_[age / 5 - 14, rank, rank**2, np.maximum(rank, 0) ** 2, sex == "F"]
     model = LogisticRegression(C=1e6, tol=1e-10, max_iter=10_000).fit(terms, cohort.labels)
     weights = np.abs(cohort.labels - model.predict_proba(terms)[:, 1])
     means = [np.average(age, weights=weights * (cohort.labels == side)) for side in (0, 1)]

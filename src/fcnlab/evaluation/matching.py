@@ -31,8 +31,8 @@ class Matching:
     covariates : list of str
         Those in which the people differ.
     terms : DataFrame
-        A quadratic spline of each number and an indicator of each category, with a row per person.
-        Being unknown is a category too.
+        Each number with a quadratic spline of its rank, and an indicator of each category, with a
+        row per person. Being unknown is a category too.
     """
 
     def __init__(self, covariates: pd.DataFrame, labels: np.ndarray) -> None:
@@ -80,8 +80,9 @@ def _terms(values: pd.Series, inner_knots: int) -> Iterator[np.ndarray]:
         codes = pd.factorize(values, use_na_sentinel=False)[0]
         yield np.eye(codes.max() + 1)[codes]
         return
-    numbers = values.to_numpy(float, na_value=np.nan)
-    knots = np.unique(np.nanquantile(numbers, np.linspace(0, 1, inner_knots + 2)))
-    unknown = np.isnan(numbers)
-    basis = BSpline.design_matrix(np.where(unknown, knots[0], numbers), np.pad(knots, 2, "edge"), 2)
-    yield np.c_[basis.toarray() * ~unknown[:, None], unknown]
+    # A spline of the ranks bends where the people are, however skewed the numbers.
+    numbers, unknown = values.astype(float), values.isna().to_numpy()
+    ranks, standard = numbers.rank(pct=True), (numbers - numbers.mean()) / numbers.std()
+    knots = np.pad(np.linspace(0, 1, inner_knots + 2), 2, "edge")
+    spline = BSpline.design_matrix(ranks.fillna(0), knots, 2).toarray()
+    yield np.c_[spline * ~unknown[:, None], standard.fillna(0), unknown]
