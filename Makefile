@@ -4,7 +4,7 @@ PROFILE ?= quick
 DEVICE ?= auto
 BIN := .venv/bin
 
-.PHONY: book test setup lab bench gpu reference
+.PHONY: book test setup lab newest colab bench gpu reference
 
 book: setup
 	$(BIN)/fcnlab book --cohort "$(COHORT)" --profile $(PROFILE) --device $(DEVICE)
@@ -24,6 +24,12 @@ setup: .venv/installed
 
 lab: setup
 	$(BIN)/python scripts/lab.py
+
+newest:
+	$(PYTHON) scripts/try_install.py newest $(OPTIONS)
+
+colab: setup
+	$(BIN)/python scripts/try_install.py colab $(OPTIONS)
 
 bench: setup
 	$(BIN)/python -m benchmarks

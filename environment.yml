@@ -6,11 +6,11 @@ dependencies:
   - ipykernel
   - jupyter-book>=1.0,<2
   - jupytext
-  - nilearn>=0.14
+  - nilearn>=0.13
   - numba
   - openpyxl
   - papermill
-  - pytorch-cpu>=2.11
+  - pytorch-cpu>=2.11,<2.16
   - pytorch_geometric
   - scikit-learn
   - seaborn

@@ -4,12 +4,11 @@ import argparse
 import ast
 import atexit
 import gc
+import signal
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
-from importlib import import_module
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -156,13 +155,10 @@ def _check(arguments: argparse.Namespace) -> None:
 def _book(arguments: argparse.Namespace) -> None:
     if not all(map(find_spec, ("jupyter_book", "jupytext", "papermill", "ipykernel"))):
         raise InputError('the book needs the "book" extra. Add it: pip install "fcnlab[book]"')
-    from fcnlab.publishing.processes import warm_up
-
-    warm_up()
     from fcnlab.publishing.build import build_book
-    from fcnlab.runtime.device import resolve_device
+    from fcnlab.runtime.device import device_name
 
-    device = resolve_device(arguments.device).type
+    device = device_name(arguments.device)
     cohort = _checked(arguments.cohort)
     cohort.atlas.require_coordinates("The book")
     source = str(Path(arguments.cohort).expanduser().resolve()) if cohort.private else cohort.name
@@ -173,29 +169,15 @@ def _book(arguments: argparse.Namespace) -> None:
         with dask_cluster(arguments.scheduler):
             pass  # A cluster that cannot be used is refused now, not in some chapter.
     parameters = {"cohort": source, **settings}
-    build_book(cohort, parameters, arguments.out, arguments.only, arguments.scheduler)
+    # Being terminated then cleans up as Ctrl-C does: the kernels, their workers, Sphinx's folder.
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        build_book(cohort, parameters, arguments.out, arguments.only, arguments.scheduler)
+    finally:
+        signal.signal(signal.SIGTERM, handler)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from fcnlab.runtime.workers import starting_workers
-
-    # A cluster has its own workers, and one fit needs none. A factory may first change sys.path.
-    wait = arguments.scheduler or arguments.test or ":" in "".join(arguments.method)
-    with nullcontext() if wait else starting_workers(partial(_import, arguments.method)):
-        _score(arguments)
-
-
-def _import(methods: list[str]) -> None:
-    """Load what fitting these methods needs."""
-    from fcnlab.data import load_atlas
-    from fcnlab.methods import make_method
-
-    import_module("fcnlab.evaluation")
-    for name in methods:
-        make_method(name, load_atlas("aal116"))
-
-
-def _score(arguments: argparse.Namespace) -> None:
     from fcnlab.data.cohort import STANDARD
     from fcnlab.evaluation import evaluate
     from fcnlab.evaluation.cluster import dask_cluster

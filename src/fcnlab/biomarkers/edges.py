@@ -10,8 +10,7 @@ from fcnlab.classifiers.edge_svm import t_test
 from fcnlab.data import REPORTED_EDGES, Atlas, Cohort
 from fcnlab.evaluation import Evaluation, permutation_p
 from fcnlab.evaluation.shuffles import shuffled_order
-from fcnlab.networks import NetworkGrid, correlations, to_edges
-from fcnlab.sweeps import shared_edges
+from fcnlab.networks import correlations, to_edges
 
 #: The level at which Ho-FCN_Tops calls an edge discriminative (its section 4.6).
 DISCRIMINATIVE_P = 0.0005
@@ -79,6 +78,9 @@ def edges_against_shuffles(
     These edges are mostly zeros, for which the t distribution does not hold. So ``p`` only serves
     the paper's cut-off, ``q`` comes from the shuffles, and ``d`` has no interval.
     """
+    from fcnlab.networks import NetworkGrid  # These load torch, which the rest does not need.
+    from fcnlab.sweeps import shared_edges
+
     [features] = shared_edges(cohort, NetworkGrid(encoding="embedding", device=device))
     table = edge_table(features, cohort.labels, cohort.atlas).drop(columns=["low", "high"])
     null = shuffled_t(features, cohort.labels, SHUFFLES, seed, cohort.participants.get("site"))

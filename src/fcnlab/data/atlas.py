@@ -92,7 +92,7 @@ class Atlas:
 
 def aal(name: str) -> Atlas:
     """``aal116``, or ``aal90``, its first 90 regions (Tzourio-Mazoyer et al. 2002)."""
-    with files("fcnlab.data").joinpath("aal116.csv").open() as table:
+    with files("fcnlab.data").joinpath("aal116.csv").open("rb") as table:
         return Atlas.from_table(name, pd.read_csv(table, nrows=AAL_SIZES[name]))
 
 

@@ -1,6 +1,7 @@
 """What a chapter's four parameters stand for."""
 
 import os
+import sys
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,19 +11,17 @@ from typing import Any, TypeVar
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import torch
 
+from fcnlab import networks
 from fcnlab.data import Atlas, Cohort, load_cohort, simulate_cohort
 from fcnlab.evaluation import Evaluation, evaluate, sample_people
 from fcnlab.evaluation.cluster import connect
 from fcnlab.method import Method
 from fcnlab.methods import make_method
 from fcnlab.methods.resolving import unusable
-from fcnlab.networks import NetworkGrid
-from fcnlab.notebook import studies
 from fcnlab.notebook.display import note
 from fcnlab.plotting import STYLE
-from fcnlab.runtime.device import resolve_device
+from fcnlab.runtime.device import device_name
 
 Choice = TypeVar("Choice")
 
@@ -93,10 +92,14 @@ class Run:
 
     def variant(self, **changes: Any) -> Method:
         """HF-BrainGNN with some parameters changed and none searched."""
+        from fcnlab.notebook import studies  # It loads torch, which many chapters do not need.
+
         return studies.hf_variant(self.cohort.atlas, **self.options, **changes)
 
     def readings(self) -> dict[str, Method]:
         """Ho-FCN_Tops under each reading of its shared topology."""
+        from fcnlab.notebook import studies
+
         methods = {name: self.method("ho-fcn-tops") for name in studies.READINGS}
         for name, changes in studies.READINGS.items():
             methods[name].features.set_params(**changes)
@@ -109,14 +112,14 @@ class Run:
     @property
     def cv(self) -> str:
         """This profile's k-fold protocol."""
-        return studies.CV[self.profile]
+        return self.pick("1x5", "5x5")
 
     @property
-    def paper_cell(self) -> NetworkGrid:
+    def paper_cell(self) -> "networks.NetworkGrid":
         """The paper's best lambdas, as a grid of one cell."""
-        return NetworkGrid(encoding="embedding", device=self.device)
+        return networks.NetworkGrid(encoding="embedding", device=self.device)
 
-    def embedding_grid(self) -> NetworkGrid:
+    def embedding_grid(self) -> "networks.NetworkGrid":
         """The lambdas over which each embedding size is averaged."""
         return self.pick(self.paper_cell, self.method("ho-fcn-tops").features)
 
@@ -154,14 +157,15 @@ class Run:
 
 def start(cohort: str, profile: str, device: str, seed: int) -> Run:
     """Load the cohort, set the figures' style, and say on the page what made it."""
-    run = Run(load_cohort(cohort), profile, resolve_device(device).type, seed)
-    run.method("pc")  # Refuses an unknown profile now, not halfway down the page.
+    run = Run(load_cohort(cohort), profile, device_name(device), seed)
+    run.method("ridge")  # Refuses an unknown profile now, not halfway down the page.
     if scheduler := os.environ.get("FCNLAB_SCHEDULER"):
         connect(scheduler)
     plt.rcParams.update(STYLE)
     np.set_printoptions(precision=3, suppress=True)
-    torch.set_printoptions(precision=3, sci_mode=False)
-    torch.manual_seed(seed)
+    if torch := sys.modules.get("torch"):  # A chapter that uses it has imported it by now.
+        torch.set_printoptions(precision=3, sci_mode=False)
+        torch.manual_seed(seed)
     np.random.seed(seed)  # noqa: NPY002 (seaborn jitters with the global generator)
     note(
         f"Cohort: {run.cohort.name} ({len(run.cohort)} people). Profile: {profile}. "

@@ -23,7 +23,7 @@ MARKUP = re.compile(r"[\\`*_{}\[\]<>$&|#!~\n]")
 
 def show(figure: Figure, caption: str) -> None:
     """A figure and its caption, which is also its alternative text."""
-    display(Image(_png(figure), alt=caption))
+    display(Image(_png(figure), metadata={"alt": caption}))
     _caption(caption)
 
 

@@ -7,8 +7,6 @@ from fcnlab.gnn import REPAIRS
 from fcnlab.method import Method
 from fcnlab.methods import make_method
 
-#: The cross-validation of each profile.
-CV = {"quick": "1x5", "full": "5x5"}
 #: Ho-FCN_Tops' Table 2.
 NETWORK_METHODS = ("pc", "sr", "sr-sr", "gsr-sr", "ho-fcn-cope", "ho-fcn-tops")
 #: HF-BrainGNN's Table 3.

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from fcnlab.data import Cohort
 from fcnlab.errors import InputError
 from fcnlab.publishing.execute import Executed, code_of, execute_chapter, placeholder, with_prose
-from fcnlab.publishing.processes import stop_processes
+from fcnlab.publishing.kernel import stop_kernels
 from fcnlab.publishing.site import publish, published_chapters, read_manifest
 from fcnlab.publishing.sources import chapters, find_chapter, source_root
 from fcnlab.runtime.cache import code_digest, keep, recall
@@ -93,10 +93,10 @@ def build_book(
             notebooks[name] = executed.notebook
             keep(keys[name], executed.notebook)
             _say(f"[{done:2}/{len(pending)}] {name}: {seconds:.0f} s\n{executed.messages}".strip())
-        _say("Rendering the site.")
-        publish(notebooks, run, out)
     finally:
-        stop_processes()
+        stop_kernels()
+    _say("Rendering the site.")
+    publish(notebooks, run, out)
     _say(f"Done in {time.monotonic() - start:.0f} s. Open {out / 'index.html'}")
 
 

@@ -8,11 +8,28 @@ from itertools import groupby
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
+from fcnlab.publishing.commit import commit_of
 from fcnlab.publishing.markup import entries, for_download, to_myst
+from fcnlab.publishing.sources import source_root
 
 #: A cell's tag that the index of the papers links to, such as ``tops-fig-4``.
 TARGET = re.compile(r"(tops|hf)-(fig|table)-\d+")
 MARKDOWN = "text/markdown"
+INSTALL = """\
+import sys
+import tempfile
+from importlib import metadata
+from pathlib import Path
+
+if not any(metadata.distributions(name="fcnlab")):
+    # A package that this kernel has loaded would break if it were replaced, so pip must keep it.
+    owners = metadata.packages_distributions()
+    loaded = {name for module in list(sys.modules) for name in owners.get(module, [])}
+    with tempfile.TemporaryDirectory() as folder:
+        keep = Path(folder, "loaded.txt")
+        keep.write_text("\\n".join(f"{name}=={metadata.version(name)}" for name in loaded))
+        %pip install --constraint "{keep}" "REQUIREMENT"
+"""
 
 
 def page_edition(executed: NotebookNode) -> NotebookNode:
@@ -78,17 +95,19 @@ def _is_prose(output: NotebookNode) -> bool:
 
 
 def _installation(has_site: bool) -> list[NotebookNode]:
-    repository = os.environ.get("FCNLAB_REPOSITORY")
+    repository, commit = os.environ.get("FCNLAB_REPOSITORY"), commit_of(source_root())
     beside = "" if has_site else " A link to another chapter opens it if it is in this folder."
     opening = "> **To run this notebook.** It needs Python 3.11 or later and the fcnlab library"
     if not repository:
-        how = ": run `%pip install PATH` in a cell, where `PATH` is a clone of its repository."
+        clone = "a clone of its repository" + (commit and f" at commit `{commit[:12]}`")
+        how = f": run `%pip install PATH`, where `PATH` is {clone}, and restart the kernel."
         return [new_markdown_cell(opening + how + beside)]
-    code = (
-        'from importlib.util import find_spec\n\nif not find_spec("fcnlab"):\n'
-        f'    %pip install --quiet "fcnlab @ git+{repository}"'
+    requirement = f"fcnlab @ git+{repository}" + (commit and f"@{commit}")
+    how = (
+        ", which the next cell installs. If pip reports a conflict with a loaded package, "
+        f'run `%pip install "{requirement}"` instead, and restart the kernel.'
     )
     return [
-        new_markdown_cell(f"{opening}, which the next cell installs.{beside}"),
-        new_code_cell(code),
+        new_markdown_cell(opening + how + beside),
+        new_code_cell(INSTALL.replace("REQUIREMENT", requirement).strip()),
     ]

@@ -85,11 +85,15 @@ def with_prose(executed: str, source: str) -> str:
 
 
 def placeholder(name: str, source: str) -> str:
-    """A page for a chapter that this build did not run."""
-    title = next(line for line in source.splitlines() if line.startswith("# # "))[2:]
-    text = f"{title}\n\nNot run in this build. `fcnlab book --only {name}` adds it."
-    cells = [nbformat.v4.new_markdown_cell(text)]
-    return nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}))
+    """A chapter that this build did not run: no outputs, but all that other pages link to."""
+    notebook = jupytext.reads(source, "py:percent")
+    notebook.metadata = {"kernelspec": KERNEL}
+    for cell in notebook.cells:
+        cell.metadata = _kept(cell.metadata)
+    title, _, opening = notebook.cells[0].source.partition("\n")
+    notice = f"> **Not run in this build.** `fcnlab book --only {name}` adds its results."
+    notebook.cells[0].source = f"{title}\n\n{notice}\n{opening}"
+    return nbformat.writes(notebook)
 
 
 def _set_parameters(notebook: NotebookNode, parameters: dict[str, Any]) -> list[str]:

@@ -1,14 +1,14 @@
-"""A chapter's kernel: this interpreter, in a process that already has the heavy imports."""
+"""A chapter's kernel: Jupyter's own, in the interpreter that runs this."""
 
-import os
-from functools import partial
-from multiprocessing.process import BaseProcess
+from contextlib import suppress
 from typing import Any, ClassVar
+from weakref import WeakSet
 
-from jupyter_client import AsyncKernelManager, LocalProvisioner
+import psutil
+from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 
-from fcnlab.publishing.processes import start_process
+_managers: WeakSet[AsyncKernelManager] = WeakSet()
 
 
 class ThisInterpreter(AsyncKernelManager):
@@ -18,7 +18,8 @@ class ThisInterpreter(AsyncKernelManager):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-        self.provisioner = _Provisioner(kernel_spec=self.kernel_spec, parent=self)
+        self.kernel_spec.env = self.variables  # type: ignore[union-attr]
+        _managers.add(self)
 
     @classmethod
     def with_variables(cls, variables: dict[str, str]) -> type:
@@ -26,33 +27,11 @@ class ThisInterpreter(AsyncKernelManager):
         return type(cls.__name__, (cls,), {"variables": variables})
 
 
-class _Provisioner(LocalProvisioner):
-    async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
-        serve = partial(_serve, cmd[cmd.index("-f") :])
-        process = start_process(serve, options["env"] | self.parent.variables)  # type: ignore[union-attr]
-        self.process, self.pid = _AsPopen(process), process.pid  # type: ignore[assignment]
-        return self.connection_info
-
-
-class _AsPopen:
-    """What Jupyter asks of a kernel's process."""
-
-    stdin = stdout = stderr = None
-
-    def __init__(self, process: BaseProcess) -> None:
-        self.poll = self.wait = lambda: process.exitcode
-        self.kill, self.terminate = process.kill, process.terminate
-        self.send_signal = partial(os.kill, process.pid or 0)
-
-
-def _serve(arguments: list[str]) -> None:
-    import pandas as pd
-    import torch
-    from ipykernel.kernelapp import launch_new_instance
-    from threadpoolctl import threadpool_limits
-
-    # What these libraries would have chosen, had they been imported inside this kernel.
-    pd.options.display.max_columns = 20
-    threadpool_limits(cores := int(os.environ["OMP_NUM_THREADS"]))
-    torch.set_num_threads(cores)
-    launch_new_instance([*arguments, "--matplotlib=inline"])
+def stop_kernels() -> None:
+    """End the chapters' kernels that are still running, and their workers."""
+    pids = {getattr(manager.provisioner, "pid", None) for manager in _managers}
+    for kernel in (child for child in psutil.Process().children() if child.pid in pids):
+        with suppress(psutil.NoSuchProcess):
+            for process in (kernel, *kernel.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    process.terminate()

@@ -1,14 +1,12 @@
 """Render executed chapters with Jupyter Book, and put the site in its folder."""
 
-import gc
-import io
 import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 import tempfile
-from contextlib import redirect_stderr, redirect_stdout
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +15,6 @@ import nbformat
 from fcnlab.errors import BuildError, InputError
 from fcnlab.publishing.editions import download_edition, page_edition
 from fcnlab.publishing.markup import LISTS, list_page, to_myst
-from fcnlab.publishing.processes import start_process
 from fcnlab.publishing.sources import source_root
 from fcnlab.runtime.writing import IGNORE_ALL, write_text
 
@@ -25,7 +22,7 @@ MANIFEST = ".fcnlab-site.json"
 CHAPTERS = Path("book/chapters")
 #: The chapters as they were executed, from which `--only` renders the others again.
 EXECUTED = Path("_executed")
-LOG = ".complaints"
+JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
 
 
 def read_manifest(out: Path) -> dict[str, Any] | None:
@@ -55,11 +52,9 @@ def publish(notebooks: dict[str, str], run: dict[str, Any], out: Path) -> None:
         pages = {name: page_edition(notebook) for name, notebook in executed.items()}
         _stage(staging, pages)
         stamp = f"Cohort: {run['cohort']}. Profile: {run['profile']}. Device: {run['device']}."
-        environment = os.environ | {"FCNLAB_STAMP": stamp, "NO_COLOR": "1"}
-        (sphinx := start_process(partial(_render, staging), environment)).join()
-        if sphinx.exitcode:
-            log = (staging / LOG).read_text(encoding="utf-8")
-            report = log.partition("Traceback")[0].strip() or log
+        sphinx = _render(staging, stamp)
+        if sphinx.returncode:
+            report = sphinx.stderr.partition("Traceback")[0].strip() or sphinx.stderr
             raise BuildError(f"Jupyter Book failed:\n{_located(report, staging, pages)}")
         built = staging / "_build" / "html"
         (built / EXECUTED).mkdir()
@@ -71,26 +66,26 @@ def publish(notebooks: dict[str, str], run: dict[str, Any], out: Path) -> None:
         replace_site(built, run, out)
 
 
-def _render(staging: Path) -> None:
-    gc.disable()  # Sphinx frees little, and looking for it takes a fifth of the time.
-    os.chdir(staging)
-    with (
-        (staging / LOG).open("w", encoding="utf-8") as log,
-        redirect_stderr(log),
-        redirect_stdout(io.StringIO()),
-    ):
-        from jupyter_book.cli.main import main
-
-        main(["build", ".", "-W", "-n", "--keep-going", "-q"])
+def _render(staging: Path, stamp: str) -> subprocess.CompletedProcess[str]:
+    variables = {"FCNLAB_STAMP": stamp, "NO_COLOR": "1", "PYTHONUTF8": "1"}
+    return subprocess.run(
+        [sys.executable, "-c", JUPYTER_BOOK, "build", ".", "-W", "-n", "--keep-going", "-q"],
+        cwd=staging,
+        env=os.environ | variables,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
 
 
 def _stage(staging: Path, pages: dict[str, Any]) -> None:
     """Lay out the book's sources as Sphinx reads them."""
     root = source_root()
-    for folder in filter(Path.exists, (root / "book", root / "docs")):
-        shutil.copytree(folder, staging / folder.name, ignore=shutil.ignore_patterns("chapters"))
-    for name in ("_config.yml", "_toc.yml"):
-        shutil.copyfile(root / name, staging / name)
+    # File by file, since copying a folder would also copy a read-only install's permissions.
+    for path in (*root.glob("_*.yml"), *root.glob("book/**/*"), *root.glob("docs/**/*")):
+        if path.is_file() and not path.is_relative_to(root / CHAPTERS):
+            (copy := staging / path.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
     for path in staging.rglob("*.md"):
         text = list_page(path.stem) if path.stem in LISTS else to_myst(path.read_text("utf-8"))
         path.write_text(text, encoding="utf-8")
@@ -108,7 +103,7 @@ def _located(report: str, staging: Path, pages: dict[str, Any]) -> str:
         return f"Chapter {found[1]}{cell}:"
 
     report = re.sub(r"\x1b\[[\d;]*m", "", report)
-    report = re.sub(r"\S*book/chapters/(\w+)\.ipynb[.\w]*:(\d+)?:?", place, report)
+    report = re.sub(r"\S*book[/\\]chapters[/\\](\w+)\.ipynb[.\w]*:(\d+)?:?", place, report)
     lines = report.replace(f"{staging.resolve()}{os.sep}", "").splitlines()
     return "\n".join(dict.fromkeys(lines))
 
@@ -116,7 +111,7 @@ def _located(report: str, staging: Path, pages: dict[str, Any]) -> str:
 def replace_site(built: Path, run: dict[str, Any], out: Path) -> None:
     """Swap the files of the last site for these, and leave every other file in ``out`` alone."""
     if run["private"]:
-        (built / ".gitignore").write_text(IGNORE_ALL)
+        (built / ".gitignore").write_text(IGNORE_ALL, encoding="utf-8")
     (built / ".nojekyll").touch()
     new = sorted(path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file())
     present = {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}

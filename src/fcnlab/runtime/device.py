@@ -35,3 +35,8 @@ def processes_on_gpu() -> int:
     import torch
 
     return max(1, torch.cuda.get_device_properties("cuda").total_memory // GPU_BYTES_PER_PROCESS)
+
+
+def device_name(device: str) -> str:
+    """``"cpu"`` or ``"cuda"``. Only a question about the GPU loads torch."""
+    return device if device == "cpu" else resolve_device(device).type

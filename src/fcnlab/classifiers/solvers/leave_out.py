@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fcnlab.classifiers.solvers.smo import solve_svm
 from fcnlab.contract.base import encode_labels
+from fcnlab.runtime.compiling import cached_njit
 
 P_THRESHOLD = 0.01
 MAX_STEPS = 200_000
@@ -119,7 +120,7 @@ def _reachable(features: np.ndarray, labels: np.ndarray, limit: float) -> np.nda
     return np.flatnonzero(reachable)
 
 
-@njit(cache=True, error_model="numpy", nogil=True)
+@cached_njit(error_model="numpy", nogil=True)
 def _select(
     selection: tuple, signs: np.ndarray, first: int, second: int
 ) -> tuple[np.ndarray, bool]:

@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+from fcnlab.runtime.compiling import cached_njit
+
 TOL = 2e-4
 #: A sign is settled once the score is this many times the largest optimality violation.
 SIGN_MARGIN = 200.0
@@ -12,7 +14,7 @@ SNAP = 1e-5
 
 _FAR = np.float32(1e30)
 _ZERO = np.float32(0)
-_compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+_compiled = cached_njit(fastmath=True, error_model="numpy", nogil=True)
 
 
 @_compiled

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
-from numba import njit
 from sklearn.exceptions import ConvergenceWarning
 
 from fcnlab.networks.penalties import check_lambda
+from fcnlab.runtime.compiling import cached_njit
 
 #: A region that the chosen ones explain but for this share of its variance adds nothing to them.
 DEPENDENT = 1e-11
@@ -17,7 +17,7 @@ DEPENDENT = 1e-11
 PARALLEL = 1e-9
 NEVER = 1e300
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+_compiled = cached_njit(nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 def lasso_paths(
