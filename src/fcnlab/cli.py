@@ -2,8 +2,6 @@
 
 import argparse
 import ast
-import atexit
-import gc
 import signal
 import sys
 import warnings
@@ -24,9 +22,6 @@ COHORT_HELP = "simulated, abide-nyu, abide, or a folder"
 def main(argv: list[str] | None = None) -> int:
     """Run a subcommand; the exit status is 1 if it fails."""
     arguments = _parser().parse_args(argv)
-    # The imports make so many lasting objects that searching them for garbage takes half a second.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)
