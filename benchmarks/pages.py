@@ -12,6 +12,6 @@ def fill(name, lines):
         print(line, flush=True)
         table += f"{line}\n"
     marker = f"<!-- {name} -->\n"
-    [page] = (page for page in DOCS.glob("*.md") if marker in page.read_text())
-    before, _, rest = page.read_text().partition(marker)
-    page.write_text(f"{before}{marker}{table}{rest[rest.index('<!-- end -->') :]}")
+    [page] = (page for page in DOCS.glob("*.md") if marker in page.read_text("utf-8"))
+    before, _, rest = page.read_text("utf-8").partition(marker)
+    page.write_text(f"{before}{marker}{table}{rest[rest.index('<!-- end -->') :]}", "utf-8")

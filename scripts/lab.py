@@ -46,7 +46,8 @@ def main():
     os.chdir(ROOT)
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     # A login shell, which is the default, may reset that path.
-    terminal = {"shell_command": [os.environ.get("SHELL", "sh")]}
+    shell = "powershell.exe" if os.name == "nt" else os.environ.get("SHELL", "sh")
+    terminal = {"shell_command": [shell]}
     with tempfile.TemporaryDirectory() as settings:
         overrides = {"@jupyterlab/docmanager-extension:plugin": VIEWERS}
         Path(settings, "overrides.json").write_text(json.dumps(overrides))

@@ -1,7 +1,8 @@
 import json
+import shutil
 import subprocess
 import sys
-from pathlib import Path
+import sysconfig
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ def test_check_evaluate_report_and_clear_cache(study, tmp_path, monkeypatch, cap
     command += " --set alpha=10 --permutations 3"
     assert cli.main(command.split()) == 0
     assert "ridge (quick)" in capsys.readouterr().out
-    run = json.loads((tmp_path / "results/run.json").read_text())
+    run = json.loads((tmp_path / "results/run.json").read_text("utf-8"))
     assert run["methods"]["ridge"]["settings"]["classifier__model__alphas"] == [10]
 
     assert cli.main(["report", "results"]) == 0
@@ -47,10 +48,10 @@ def test_check_evaluate_report_and_clear_cache(study, tmp_path, monkeypatch, cap
     auc = pd.read_csv("results/metrics.csv").query("metric == 'auc'").estimate
     difference = pd.read_csv(report / "differences.csv").query("metric == 'auc'").estimate
     assert difference.item() == pytest.approx(auc.iloc[0] - auc.iloc[1])
-    assert r"my\_lab:model" in (report / "differences.tex").read_text()
-    assert r"95\% intervals" in (report / "scores.tex").read_text()
+    assert r"my\_lab:model" in (report / "differences.tex").read_text("utf-8")
+    assert r"95\% intervals" in (report / "scores.tex").read_text("utf-8")
     assert (report / "roc.pdf").read_bytes().startswith(b"%PDF")
-    assert "my_lab:model" in (report / "roc.svg").read_text()
+    assert "my_lab:model" in (report / "roc.svg").read_text("utf-8")
 
     assert cache_folder().exists()
     assert cli.main(["clear-cache"]) == 0
@@ -112,6 +113,6 @@ def test_workers_find_a_class_in_the_current_folder(tmp_path):
         "from sklearn.dummy import DummyClassifier\nclass Mine(DummyClassifier): pass\n"
     )
     command = "evaluate simulated --method mine:Mine --cv 1x2 --out run"
-    program = Path(sys.executable).with_name("fcnlab")
+    program = shutil.which("fcnlab", path=sysconfig.get_path("scripts"))
     subprocess.run([program, *command.split()], cwd=tmp_path, check=True)
     assert (tmp_path / "run/predictions.csv").exists()

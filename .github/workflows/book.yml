@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 4 * * 1"
   workflow_dispatch:
     inputs:
       runner:
@@ -22,6 +24,7 @@ permissions:
 
 jobs:
   build:
+    if: github.event_name != 'schedule'
     runs-on: ${{ inputs.runner || vars.BOOK_RUNNER || 'ubuntu-latest' }}
     env:
       COHORT: ${{ inputs.cohort || 'abide-nyu' }}
@@ -56,6 +59,45 @@ jobs:
         with:
           name: notebooks
           path: _build/html/_sources/book/chapters
+
+  platforms:
+    if: github.event_name != 'schedule'
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - run: python -m pip install -c constraints.txt ".[book]" pytest
+      - name: Test what depends on the platform
+        run: python -m pytest -q tests/publishing tests/runtime tests/test_cli.py
+      - run: python -m fcnlab book
+
+  # New releases of the dependencies, and changes to Colab, arrive without a commit.
+  installs:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [newest, colab]
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # pip and uv install from this clone.
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.target == 'newest' && '3.14' || '3.11' }}
+      - name: Make room for PyTorch's CUDA libraries
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+      - run: pipx install uv
+      - run: make ${{ matrix.target }}
 
   publish:
     if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request'
