@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -116,3 +117,12 @@ def test_workers_find_a_class_in_the_current_folder(tmp_path):
     program = shutil.which("fcnlab", path=sysconfig.get_path("scripts"))
     subprocess.run([program, *command.split()], cwd=tmp_path, check=True)
     assert (tmp_path / "run/predictions.csv").exists()
+
+
+def test_a_character_that_the_locale_lacks_does_not_stop_a_command(study):
+    (study / "sub-é.npy").write_bytes((study / "sub-000.npy").read_bytes())
+    variables = os.environ | {"PYTHONIOENCODING": "ascii"}
+    command = [sys.executable, "-m", "fcnlab", "check", study]
+    ended = subprocess.run(command, env=variables, capture_output=True)
+    assert rb"\xe9" in ended.stdout
+    assert b"Traceback" not in ended.stderr

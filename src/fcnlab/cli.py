@@ -2,6 +2,8 @@
 
 import argparse
 import ast
+import io
+import os
 import signal
 import sys
 import warnings
@@ -22,6 +24,10 @@ COHORT_HELP = "simulated, abide-nyu, abide, or a folder"
 def main(argv: list[str] | None = None) -> int:
     """Run a subcommand; the exit status is 1 if it fails."""
     arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack a character.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if os.path.expanduser("~") == "~":  # noqa: PTH111 (Path's would raise)
+        os.environ["HOME"] = "/"  # Jupyter copes with a home that it cannot write, not with none.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)

@@ -11,7 +11,7 @@ expect.set_options(timeout=90_000)  # A busy machine is no failure.
 def own_cache():
     """Overrides the fresh cache: these tests reuse the fits of the books built before them."""
     if "FCNLAB_SITES" not in os.environ:
-        pytest.skip("FCNLAB_SITES lists the built sites to check, separated by colons")
+        pytest.skip("FCNLAB_SITES lists the built sites to check, separated as in PATH")
 
 
 @pytest.fixture

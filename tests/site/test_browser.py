@@ -9,7 +9,9 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-SITES = [Path(site).resolve() for site in os.environ.get("FCNLAB_SITES", "_build/html").split(":")]
+SITES = [
+    Path(site).resolve() for site in os.environ.get("FCNLAB_SITES", "_build/html").split(os.pathsep)
+]
 
 
 #: Boxes whose content is wider than they are, without a cue and a fixed first column.

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 CHAPTER = "04_sparse_representation"
-SITE = Path(os.environ.get("FCNLAB_SITES", "").split(":")[0])
+SITE = Path(os.environ.get("FCNLAB_SITES", "").split(os.pathsep)[0])
 DOWNLOAD = SITE / f"_sources/book/chapters/{CHAPTER}.ipynb"
 
 

@@ -55,8 +55,11 @@ def code_digest(whole: bool = False) -> str:
 
 def cache_folder() -> Path:
     """Inside ``FCNLAB_CACHE`` if that is set, else inside the user's cache folder."""
-    chosen = os.environ.get("FCNLAB_CACHE") or user_cache_path("fcnlab")
-    return Path(chosen).expanduser() / "fcnlab-work"
+    try:
+        chosen = os.environ.get("FCNLAB_CACHE") or user_cache_path("fcnlab")
+        return Path(chosen).expanduser() / "fcnlab-work"
+    except RuntimeError:  # As an OSError, it only stops the caching.
+        raise FileNotFoundError("There is no home folder for a cache. Set FCNLAB_CACHE.") from None
 
 
 def recall(key: Any) -> Any:
