@@ -1,3 +1,5 @@
+import html
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -18,7 +20,9 @@ def test_edge_figures_cope_with_none_and_with_hundreds(count):
         assert {text.get_text() for text in circle.axes[0].texts} == set(
             atlas.names[[*first, *second]]
         )
-    assert plotting.brain_3d(edges, atlas).startswith("<iframe")
+    brain = html.unescape(plotting.brain_3d(edges, atlas))
+    assert brain.startswith("<iframe")
+    assert ('"marker_labels": ["1", "2", ' in brain) == (count > 0)
     plt.close(circle)
 
 

@@ -3,7 +3,9 @@
 An edge table has the region indices ``first`` and ``second``, and a signed ``weight``.
 """
 
+import json
 from html import escape
+from inspect import signature
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -53,11 +55,16 @@ def brain_3d(edges: pd.DataFrame, atlas: Atlas) -> str:
         view = view_markers(atlas.coordinates, marker_size=4)
     else:
         colours = [to_hex(colour) for colour in _network_colours(atlas)[0][shown]]
+        labels = [str(number + 1) for number in range(len(shown))]
+        takes_labels = "node_labels" in signature(view_connectome).parameters
         view = view_connectome(
             _matrix(edges, atlas)[np.ix_(shown, shown)], atlas.coordinates[shown],
             edge_cmap=DIVERGING, node_color=colours, node_size=7, colorbar=False,
-            node_labels=[str(number + 1) for number in range(len(shown))],
+            **{"node_labels": labels} if takes_labels else {},
         )  # fmt: skip
+        if not takes_labels:  # nilearn 0.13, which Colab gets. Its page draws them all the same.
+            setting = f'"marker_labels": {json.dumps(labels)}, "line_width":'
+            view.html = view.html.replace('"line_width":', setting)
         key = "".join(
             f'<li><span style="color: {colour}">●</span> {escape(name)} ({escape(network)})</li>'
             for colour, name, network in zip(
