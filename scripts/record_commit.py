@@ -1,4 +1,4 @@
-"""A hook of the wheel's build: keep the commit, which the book's downloads will install."""
+"""A hook of the package's build: keep the commit, which the book's downloads will install."""
 
 import runpy
 import tempfile
@@ -13,7 +13,8 @@ class RecordCommit(BuildHookInterface):
         self.folder = tempfile.TemporaryDirectory()
         record = Path(self.folder.name, commit["RECORD"])
         record.write_text(commit["commit_of"](Path(self.root)), encoding="utf-8")
-        build_data["force_include"][str(record)] = f"fcnlab/_sources/{record.name}"
+        beside_sources = "fcnlab/_sources/" if self.target_name == "wheel" else ""
+        build_data["force_include"][str(record)] = beside_sources + record.name
 
     def finalize(self, version, build_data, artifact_path):
         self.folder.cleanup()
