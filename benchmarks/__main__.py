@@ -39,6 +39,7 @@ SECTIONS = {
     "networks": networks.rows,
     "fold": networks.fold_rows,
     "epoch": graphs.epoch_rows,
+    "adam": graphs.adam_rows,
     "table-3": graphs.table_3_rows,
     "commands": commands.rows,
     "features": features.rows,

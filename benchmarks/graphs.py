@@ -1,10 +1,13 @@
 """Training HF-BrainGNN beside PyTorch Geometric."""
 
+import subprocess
+import sys
+
 import joblib
 import torch
 
 from benchmarks import pyg_peers as peers
-from benchmarks.timing import COMPARISON_HEAD, comparison, real_scans, timed, wall_time
+from benchmarks.timing import COMPARISON_HEAD, comparison, duration, real_scans, timed, wall_time
 from fcnlab import evaluate, load_cohort
 from fcnlab.evaluation import make_splits
 from fcnlab.gnn import HFBrainGNNClassifier
@@ -74,3 +77,26 @@ def table_3_rows(sampled=3):
     )
     yield COMPARISON_HEAD
     yield comparison("25 fits of one setting", ours, peer, theirs, 4, f"{sum(epochs)} epochs each")
+
+
+FIRST_STEP = """
+import time, torch
+from fcnlab.gnn.adam import Adam
+weight = torch.nn.Parameter(torch.ones(2))
+weight.sum().backward()
+start = time.process_time()
+{}
+print(time.process_time() - start)
+"""
+
+
+def adam_rows():
+    """Why the trainer has an Adam of its own: every worker pays for its first step."""
+    steps = {
+        "`fcnlab.gnn.adam`": "Adam([weight], 0).step(1e-3)",
+        "`torch.optim.Adam`": "torch.optim.Adam([weight], fused=True).step()",
+    }
+    yield "| A process's first step with | CPU time |\n| --- | --- |"
+    for name, step in steps.items():
+        seconds = subprocess.check_output([sys.executable, "-c", FIRST_STEP.format(step)])
+        yield f"| {name} | {duration(float(seconds))} |"

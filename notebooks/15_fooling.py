@@ -36,7 +36,7 @@ from fcnlab.gnn import (
     network_memberships,
     regional_affinity,
 )
-from fcnlab.gnn.trainer import Training, train
+from fcnlab.gnn.trainer import Training, train_all
 from fcnlab.networks import (
     Correlation,
     GroupSparseRepresentation,
@@ -146,7 +146,8 @@ def topology_per_class(y, fit, test):
 # ## 4 and 5. Pick the epoch on the test fold; compute D on everyone
 #
 # The first happens whenever the "validation" set is the test fold. The second lets test labels
-# steer DF-Pool. `network_accuracy` trains on `fit`, stops early on `stop` and scores `test`.
+# steer DF-Pool. `network_accuracies` trains a network for each trial, and scores the trial's
+# test people. It stops early on a fifth of the training people, unless told otherwise.
 
 # %%
 affinity = regional_affinity(run.cerebrum)
@@ -159,20 +160,26 @@ graphs = [
 ]
 
 
-def network_accuracy(kind, y, fit, stop, test):
-    torch.manual_seed(seed)
-    network = kind(
-        len(affinity), torch.from_numpy(network_memberships(affinity)).float()
-    ).to(run.device)
-    network.all_labels = labels = torch.tensor(y, device=run.device)
-    effort = run.pick({"max_epochs": 15}, {})
-    train(
-        [Training(network, torch.tensor(fit), torch.tensor(stop), seed, **effort)],
-        graphs,
-        labels,
-        32,
-    )
-    return np.mean(network(*graphs).argmax(dim=1).cpu().numpy()[test] == y[test])
+def network_accuracies(kind, stop_on_test=False):
+    labels = torch.tensor(np.array([y for y, _, _ in trials]))
+    memberships = torch.from_numpy(network_memberships(affinity)).float()
+    members, effort = [], run.pick({"max_epochs": 15}, {})
+    for own_labels, (y, fit, test) in zip(labels, trials, strict=True):
+        fit, stop = train_test_split(
+            fit, test_size=0.2, stratify=y[fit], random_state=seed
+        )
+        torch.manual_seed(seed)
+        network = kind(len(affinity), memberships)
+        network.register_buffer("all_labels", own_labels)
+        parts = torch.tensor(fit), torch.tensor(test if stop_on_test else stop)
+        members.append(Training(network, *parts, seed, **effort))
+    train_all(members, graphs, labels.to(run.device), 32)  # on a GPU, as one stack
+    return [
+        np.mean(
+            member.network(*graphs).argmax(dim=1).cpu().numpy()[test] == y[test]
+        )
+        for member, (y, _, test) in zip(members, trials, strict=True)
+    ]
 
 
 # %%
@@ -181,29 +188,22 @@ class LeakyPooling(HFBrainGNN):
         self.update_differences([inputs], self.all_labels)  # the test people's too
 
 
-def network_shortcuts(y, fit, test):
-    fit, stop = train_test_split(
-        fit, test_size=0.2, stratify=y[fit], random_state=seed
-    )
-    honest = network_accuracy(HFBrainGNN, y, fit, stop, test)
-    stopped_on_test = network_accuracy(HFBrainGNN, y, fit, test, test)
-    d_on_everyone = network_accuracy(LeakyPooling, y, fit, stop, test)
-    return (honest, stopped_on_test), (honest, d_on_everyone)
-
+honest = network_accuracies(HFBrainGNN)
+stopped_on_test = network_accuracies(HFBrainGNN, stop_on_test=True)
+d_on_everyone = network_accuracies(LeakyPooling)
 
 # %% [markdown]
 # ## What each shortcut yields
 
 # %%
 rows = []
-for trial in trials:
-    stopped, steered = network_shortcuts(*trial)
+for k, trial in enumerate(trials):
     rows += [
         ("Select edges first", *select_first(*trial)),
         ("Best cell of a grid", *best_cell(*trial)),
         ("Topology per class", *topology_per_class(*trial)),
-        ("Epoch on the test fold", *stopped),
-        ("D on everyone", *steered),
+        ("Epoch on the test fold", honest[k], stopped_on_test[k]),
+        ("D on everyone", honest[k], d_on_everyone[k]),
     ]
 outcomes = pd.DataFrame(rows, columns=["shortcut", "honest", "leaky"])
 

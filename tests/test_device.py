@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from dataclasses import replace
 
 import jupytext
 import numpy as np
@@ -13,9 +14,11 @@ from fcnlab import evaluate, make_method
 from fcnlab.classifiers.edge_svm import BestSettingSVM
 from fcnlab.contract import Traits
 from fcnlab.data import simulate_cohort
-from fcnlab.gnn import HFBrainGNNClassifier, NeuralClassifier
+from fcnlab.gnn import HFBrainGNN, HFBrainGNNClassifier, NeuralClassifier, adjacency
+from fcnlab.gnn.trainer import Training, train_all
 from fcnlab.methods import METHODS
 from fcnlab.networks import Correlation
+from fcnlab.notebook import start
 from fcnlab.publishing.sources import find_chapter
 from fcnlab.runtime.cache import clear_cache
 from tests.stand_in import stand_in
@@ -125,3 +128,30 @@ def test_a_chapter_that_touches_the_device_runs_on_it(name, monkeypatch):
     with stand_in() as device:
         exec("\n".join(code).partition("# The solutions")[0], {})
     assert device.operations
+
+
+def test_a_chapter_under_auto_stacks_its_networks_and_leaves_the_rest_to_the_cores(toy_cohort):
+    with stand_in():
+        run = replace(start("simulated", "quick", "auto", 0), cohort=toy_cohort(20, 8))
+        methods = {"ablation": run.variant(max_epochs=1, integrate=False), "tops": "ho-fcn-tops"}
+        record = run.evaluate(methods, "1x2").run["methods"]
+    assert [method["device"] for method in record.values()] == ["cuda", "cpu"]
+
+
+def test_a_stack_with_labels_of_its_own_for_each_member_equals_single_fits(toy_cohort):
+    matrices = torch.tensor(Correlation().transform(toy_cohort(20, 8).series), dtype=torch.float32)
+    labels = torch.tensor(np.random.default_rng(0).permuted(np.tile([0, 1], (3, 10)), axis=1))
+
+    def logits(device):
+        members, inputs = [], [matrices.to(device), adjacency(matrices).to(device)]
+        for _ in labels:
+            torch.manual_seed(0)
+            parts = torch.arange(20).split(15)
+            members.append(Training(HFBrainGNN(8, None), *parts, max_epochs=2))
+        train_all(members, inputs, labels.to(device), 8)
+        return np.array([member.network(*inputs).tolist() for member in members])
+
+    alone = logits("cpu")
+    with stand_in():
+        np.testing.assert_allclose(logits("cuda"), alone, atol=1e-4)
+    assert np.abs(alone[0] - alone[1]).max() > 1e-3

@@ -159,7 +159,7 @@ def _book(arguments: argparse.Namespace) -> None:
     from fcnlab.publishing.build import build_book
     from fcnlab.runtime.device import device_name
 
-    device = device_name(arguments.device)
+    device = "cpu" if device_name(arguments.device) == "cpu" else arguments.device
     cohort = _checked(arguments.cohort)
     cohort.atlas.require_coordinates("The book")
     source = str(Path(arguments.cohort).expanduser().resolve()) if cohort.private else cohort.name

@@ -15,6 +15,7 @@ from fcnlab.errors import InputError
 from fcnlab.gnn import REPAIRS, HFBrainGNNClassifier, adjacency, estimator
 from fcnlab.gnn.adam import Adam
 from fcnlab.networks import Correlation, correlations
+from tests.stand_in import stand_in
 
 
 @pytest.fixture
@@ -88,8 +89,14 @@ def test_the_rate_is_halved_every_30_epochs(problem, monkeypatch):
     assert rates == [1e-3] * 30 + [5e-4] * 30 + [2.5e-4]
 
 
+def as_a_stack(model, *problem):
+    with stand_in():
+        members = clone(model).set_params(device="cuda").fit_folds(*problem)
+    return [member.set_params(device="cpu") for member in members]
+
+
 @pytest.mark.parametrize("repairs", [{}, REPAIRS], ids=["published", "repaired"])
-def test_a_stack_equals_its_members_trained_alone(repairs, problem, monkeypatch):
+def test_a_stack_equals_its_members_trained_alone(repairs, problem):
     model, matrices, labels = problem
     model.set_params(grid={"lam2": [0.1, 0.0]}, learning_rate=0.005, **repairs)
     folds = [
@@ -97,9 +104,8 @@ def test_a_stack_equals_its_members_trained_alone(repairs, problem, monkeypatch)
         for seed, size in enumerate([40, 40, 40, 41])
     ]
     alone = [clone(model).fit(matrices[fold], labels[fold]) for fold in folds]
-    monkeypatch.setattr(estimator, "stack_size", lambda *_: 99)
     assert len({len(member.history_) for member in alone}) > 1
-    for stacked, single in zip(model.fit_folds(matrices, labels, folds), alone, strict=True):
+    for stacked, single in zip(as_a_stack(model, matrices, labels, folds), alone, strict=True):
         assert stacked.best_params_ == single.best_params_
         np.testing.assert_allclose(stacked.history_, single.history_, atol=1e-4)
         np.testing.assert_allclose(
@@ -108,13 +114,12 @@ def test_a_stack_equals_its_members_trained_alone(repairs, problem, monkeypatch)
 
 
 @pytest.mark.parametrize("name", ["gcn", "gat", "braingnn", "mvs-gcn"])
-def test_a_stack_of_baselines_equals_its_members_trained_alone(name, problem, monkeypatch):
+def test_a_stack_of_baselines_equals_its_members_trained_alone(name, problem):
     _, matrices, labels = problem
     model = make_method(name, profile="full", max_epochs=3).classifier
     folds = [np.arange(start, start + 40) for start in (0, 4, 10)]
     alone = [clone(model).fit(matrices[fold], labels[fold]) for fold in folds]
-    monkeypatch.setattr(estimator, "stack_size", lambda *_: 99)
-    for stacked, single in zip(model.fit_folds(matrices, labels, folds), alone, strict=True):
+    for stacked, single in zip(as_a_stack(model, matrices, labels, folds), alone, strict=True):
         assert stacked.best_params_ == single.best_params_
         np.testing.assert_allclose(
             stacked.predict_proba(matrices), single.predict_proba(matrices), atol=1e-3

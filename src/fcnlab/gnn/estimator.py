@@ -1,6 +1,5 @@
 """The scikit-learn face of every neural network."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass
@@ -22,12 +21,10 @@ from fcnlab.contract.plan import known_labels, take
 from fcnlab.errors import InputError
 from fcnlab.gnn.graphs import as_tensor
 from fcnlab.gnn.network import Inputs, Network
-from fcnlab.gnn.trainer import Training, train
+from fcnlab.gnn.trainer import Training, train_all
 from fcnlab.runtime.device import resolve_device
 
 PREDICTION_BATCH = 64
-#: A generous count of the bytes that training holds per entry of one person's matrix.
-BYTES_PER_ENTRY = 64
 
 
 class StackPlan(Plan):
@@ -167,11 +164,8 @@ class NeuralClassifier(BinaryClassifier):
         settings = list(ParameterGrid(dict(self.grid or {})))
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
             runs = [[self._training(each, fold, labels) for each in settings] for fold in folds]
-            for stack in self._stacks([run for fold in runs for run in fold], device):
-                torch.manual_seed(self.seed)
-                for member in stack:
-                    member.network.to(device)
-                train(stack, inputs, targets, self.batch_size)
+            members = [run for fold in runs for run in fold]
+            train_all(members, inputs, targets, self.batch_size, traits(self).stackable)
         for model, candidates in zip(models, runs, strict=True):
             best = max(candidates, key=Training.merit)
             model.classes_, model.n_regions_ = classes, self.n_regions_
@@ -189,25 +183,3 @@ class NeuralClassifier(BinaryClassifier):
             variant._network(), train_part, validation_part, self.seed, variant.learning_rate,
             variant.weight_decay, variant.max_epochs, variant.patience,
         )  # fmt: skip
-
-    def _stacks(self, runs: list[Training], device: torch.device) -> list[list[Training]]:
-        """Group the runs that can train together, as far as that pays and fits."""
-        size = stack_size(runs[0], self.n_regions_, device) if traits(self).stackable else 1
-        alike = defaultdict(list)
-        for run in runs:
-            alike[run.kind].append(run)
-        return [
-            group[at : at + size] for group in alike.values() for at in range(0, len(group), size)
-        ]
-
-
-def stack_size(run: Training, regions: int, device: torch.device) -> int:
-    """How many runs to train at once. On a CPU stacking gains nothing.
-
-    A stack takes an eighth of the GPU's memory, since up to four chapters share it. What happens to
-    be free does not count, so that it cannot change a result.
-    """
-    if device.type != "cuda":
-        return 1
-    needed = BYTES_PER_ENTRY * len(run.train) * regions**2
-    return max(1, torch.cuda.get_device_properties(device).total_memory // 8 // needed)

@@ -9,6 +9,9 @@ from torch.func import functional_call, stack_module_state
 
 from fcnlab.gnn.network import Network
 
+#: A generous count of the bytes that training holds per entry of one person's matrix.
+BYTES_PER_ENTRY = 64
+
 
 class _Call(nn.Module):
     """``functional_call`` runs only ``forward``; this makes any function of a network one."""
@@ -59,3 +62,15 @@ class Stack:
             return functional_call(call, state, (function, *rows))
 
         return torch.vmap(one, randomness="same")(self.state, *arguments)
+
+
+def stack_size(people: int, regions: int, device: torch.device) -> int:
+    """How many networks to train at once, each on this many people. On a CPU that gains nothing.
+
+    A stack takes an eighth of the GPU's memory, since up to four chapters share it. What happens to
+    be free does not count, so that it cannot change a result.
+    """
+    if device.type == "cpu":
+        return 1
+    needed = BYTES_PER_ENTRY * people * regions**2
+    return max(1, torch.cuda.get_device_properties(device).total_memory // 8 // needed)

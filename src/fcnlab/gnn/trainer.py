@@ -1,6 +1,7 @@
 """The one training loop (HF-BrainGNN section 3.2), for one network or a stack of them."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from fcnlab.gnn.adam import Adam
 from fcnlab.gnn.network import Inputs, Network, rows
-from fcnlab.gnn.stack import Stack
+from fcnlab.gnn.stack import Stack, stack_size
 
 HALVING_EPOCHS = 30
 
@@ -65,14 +66,37 @@ class Training:
         return len(self.history) >= self.max_epochs or self.stalled
 
 
+def train_all(
+    members: list[Training],
+    inputs: Inputs,
+    labels: Tensor,
+    batch_size: int | None,
+    stackable: bool = True,
+) -> None:
+    """:func:`train` members of any kinds where the labels are; on a GPU, those alike as a stack."""
+    labels, alike = labels.expand(len(members), -1), defaultdict(list)
+    for place, member in enumerate(members):
+        alike[member.kind].append(place)
+    people, regions = len(members[0].train), inputs[0].shape[-1]
+    size = stack_size(people, regions, labels.device) if stackable else 1
+    for places in alike.values():
+        for stack in (places[start : start + size] for start in range(0, len(places), size)):
+            torch.manual_seed(members[stack[0]].seed)
+            for place in stack:
+                members[place].network.to(labels.device)
+            own = torch.stack([labels[place] for place in stack])
+            train([members[place] for place in stack], inputs, own, batch_size)
+
+
 def train(members: list[Training], inputs: Inputs, labels: Tensor, batch_size: int | None) -> None:
     """Train with Adam, halving the rate every 30 epochs, and restore each best epoch.
 
     The members must be of one ``kind``. Each has its own people and its own best epoch, so it ends
     as it would alone. The device is waited for once an epoch. Batches are as equal as can be, of
-    at most ``batch_size`` people; ``None`` is all.
+    at most ``batch_size`` people; ``None`` is all. ``labels`` may have a row for each member.
     """
     first, device = members[0], labels.device
+    labels = labels.expand(len(members), -1)
     stack = Stack([member.network for member in members])
     optimiser = Adam(stack.parameters, first.weight_decay)
     generator = torch.Generator().manual_seed(first.seed)
@@ -81,10 +105,10 @@ def train(members: list[Training], inputs: Inputs, labels: Tensor, batch_size: i
     held_out = torch.stack([member.validation for member in members]).to(device)
     best = {name: value.clone() for name, value in stack.saved.items()}
 
-    def batch_loss(network: Network, people: Tensor, noise: Tensor) -> Tensor:
+    def batch_loss(network: Network, people: Tensor, labels: Tensor, noise: Tensor) -> Tensor:
         return network.loss(rows(inputs, people), labels[people], noise)
 
-    def close_epoch(network: Network, people: Tensor, held_out: Tensor) -> Tensor:
+    def close_epoch(network: Network, people: Tensor, labels: Tensor, held_out: Tensor) -> Tensor:
         network.end_epoch(inputs, people, labels[people])
         return torch.stack(network.assess(rows(inputs, held_out), labels[held_out]))
 
@@ -96,14 +120,14 @@ def train(members: list[Training], inputs: Inputs, labels: Tensor, batch_size: i
         noises = draws[:, 1:].to(device).expand(len(members), -1, -1).tensor_split(n_batches, 1)
         total = torch.zeros(len(members), device=device)
         for batch, noise in zip(batches, noises, strict=True):
-            losses = stack.call(batch_loss, batch, noise)
+            losses = stack.call(batch_loss, batch, labels, noise)
             losses.sum().backward()
             optimiser.step(first.learning_rate / 2 ** (epoch // HALVING_EPOCHS))
             total += losses.detach()
 
         first.network.eval()
         with torch.inference_mode():
-            assessed = stack.call(close_epoch, people, held_out)
+            assessed = stack.call(close_epoch, people, labels, held_out)
         records = torch.cat([total[:, None] / n_batches, assessed], dim=1).tolist()
         # A member that has finished is carried along, and no longer counts.
         pairs = enumerate(zip(members, records, strict=True))

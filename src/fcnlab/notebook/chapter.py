@@ -39,6 +39,8 @@ class Run:
     profile: str
     device: str
     seed: int
+    #: Whether ``auto`` chose the device, so that each method may still keep to the CPU's cores.
+    automatic: bool = False
 
     def pick(self, quick: Choice, full: Choice) -> Choice:
         """Whichever belongs to this profile."""
@@ -47,7 +49,8 @@ class Run:
     @property
     def options(self) -> dict[str, Any]:
         """The keywords that :func:`evaluate` and :func:`make_method` share."""
-        return {"seed": self.seed, "profile": self.profile, "device": self.device}
+        device = "auto" if self.automatic and self.device == "cuda" else self.device
+        return {"seed": self.seed, "profile": self.profile, "device": device}
 
     @cached_property
     def cerebrum(self) -> Atlas:
@@ -157,7 +160,7 @@ class Run:
 
 def start(cohort: str, profile: str, device: str, seed: int) -> Run:
     """Load the cohort, set the figures' style, and say on the page what made it."""
-    run = Run(load_cohort(cohort), profile, device_name(device), seed)
+    run = Run(load_cohort(cohort), profile, device_name(device), seed, device == "auto")
     run.method("ridge")  # Refuses an unknown profile now, not halfway down the page.
     if scheduler := os.environ.get("FCNLAB_SCHEDULER"):
         connect(scheduler)

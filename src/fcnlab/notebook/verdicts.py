@@ -54,11 +54,13 @@ def leads(
     The comparison shown is the one that contradicts the claim, or else the least sure. A network
     that was cut off while improving is not judged, nor judged against.
     """
-    is_run = isinstance(result, Evaluation)
-    predictions, protocol = (result.predictions, result.design) if is_run else (result, None)
+    predictions: Any = result
+    protocol, cut_off = None, []
+    if isinstance(result, Evaluation):
+        predictions, protocol, cut_off = result.predictions, result.design, result.cut_off
     pairs, metrics = [(a, b) for a, b in product(methods, rivals) if a != b], list(metrics)
     named = {name for pair in pairs for name in pair}
-    if is_run and (unfinished := named.intersection(result.cut_off)):
+    if unfinished := named.intersection(cut_off):
         return Verdict(f"not judged: {', '.join(sorted(unfinished))} cut off")
     if not pairs or not named <= set(predictions["method"]):
         return Verdict("not judged: a network is empty")
