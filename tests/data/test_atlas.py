@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fcnlab.data import load_atlas
-from fcnlab.data.regions import labels_image_of
+from fcnlab.data.folder.regions import labels_image_of
 from fcnlab.errors import InputError
 
 

@@ -7,7 +7,8 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from scipy.signal import butter, detrend, sosfiltfilt
 
-from fcnlab.data import PRESETS, Preset, extract_series, flat_regions, images, load_cohort
+from fcnlab.data import PRESETS, Preset, extract_series, flat_regions, load_cohort
+from fcnlab.data.folder import images
 from fcnlab.errors import InputError
 from tests.data.study import write_table
 

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from fcnlab.data import files, load_atlas, load_cohort, simulate_cohort
+from fcnlab.data import load_atlas, load_cohort, simulate_cohort
+from fcnlab.data.folder import files
 from fcnlab.errors import InputError
 from tests.data.study import (
     AAL,

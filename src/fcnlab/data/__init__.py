@@ -4,9 +4,9 @@ from fcnlab.data.abide import load_abide
 from fcnlab.data.atlas import Atlas
 from fcnlab.data.check import Report, check_cohort
 from fcnlab.data.cohort import Cohort, GroundTruth
-from fcnlab.data.images import PRESETS, Preset, extract_series
+from fcnlab.data.folder.images import PRESETS, Preset, extract_series
+from fcnlab.data.folder.regions import load_atlas
 from fcnlab.data.load import load_cohort, make_cohort
-from fcnlab.data.regions import load_atlas
 from fcnlab.data.scans import CorrelationMatrix, check_scans, flat_regions
 from fcnlab.data.simulate import REPORTED_EDGES, simulate_cohort
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.data.cohort import MIN_TRAINING, Cohort
-from fcnlab.data.files import some
 from fcnlab.data.folder.assemble import read_study
+from fcnlab.data.folder.files import some
 from fcnlab.data.folder.match import NO_SCAN, OTHER_TIME, Match
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.load import BUILT_IN, as_folder, load_cohort

@@ -167,7 +167,7 @@ class Cohort:
 
     def oddities(self) -> list[str]:
         """A sentence on each kind of implausible scan or covariate, with the people who have it."""
-        return quality.oddities(self)
+        return quality.oddities(self.series, self.participants, self.atlas)
 
     def compare_groups(self) -> pd.DataFrame:
         """A paper's Table 1: each group's size and covariates, with a test of each difference."""

@@ -7,8 +7,8 @@ import pandas as pd
 
 from fcnlab.data.abide import SITES, load_abide
 from fcnlab.data.cohort import Cohort
-from fcnlab.data.files import user_path
 from fcnlab.data.folder.assemble import Reading, read_study
+from fcnlab.data.folder.files import user_path
 from fcnlab.data.folder.settings import validated
 from fcnlab.data.simulate import simulate_cohort
 from fcnlab.errors import InputError

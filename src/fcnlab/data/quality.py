@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 
-from fcnlab.data.files import some
+from fcnlab.data.atlas import Atlas
+from fcnlab.data.folder.files import some
 from fcnlab.data.scans import CorrelationMatrix, flat_regions, pearson, unit_signals
-
-if TYPE_CHECKING:
-    from fcnlab.data.cohort import Cohort
 
 #: Two scans are one where this many of their correlations all agree this closely.
 FINGERPRINT_EDGES, FINGERPRINT_TOLERANCE = 64, 2e-3
@@ -33,15 +32,15 @@ def copies(scans: Mapping[Any, np.ndarray]) -> list[tuple[Any, Any]]:
     return [(people[min(twins)], people[one]) for one, twins in enumerate(same) if min(twins) < one]
 
 
-def oddities(cohort: "Cohort") -> list[str]:
+def oddities(scans: Sequence[np.ndarray], participants: pd.DataFrame, atlas: Atlas) -> list[str]:
     """A sentence for each kind of implausible scan or covariate, naming the people."""
     found: dict[str, list[str]] = {}
-    ids = cohort.participants["participant_id"].tolist()
+    ids = participants["participant_id"].tolist()
     shared = "Time points that are also in another scan"
-    trimmed = [(shared, person, ids[other]) for other, person in trimmed_copies(cohort.series)]
-    for what, person, detail in (*_odd_scans(cohort), *trimmed):
+    trimmed = [(shared, person, ids[other]) for other, person in trimmed_copies(scans)]
+    for what, person, detail in (*_odd_scans(scans, atlas), *trimmed):
         found.setdefault(what, []).append(f"{ids[person]} ({detail})")
-    for column, values in cohort.participants.filter(HIGHEST).select_dtypes("number").items():
+    for column, values in participants.filter(HIGHEST).select_dtypes("number").items():
         for person in np.flatnonzero(values > HIGHEST[str(column)]).tolist():
             found.setdefault(f"Impossible {column}", []).append(
                 f"{ids[person]} ({values.iloc[person]:g})"
@@ -54,20 +53,20 @@ def _edges(scan: np.ndarray, count: int) -> np.ndarray:
     return edges[np.linspace(0, len(edges) - 1, count, dtype=int)]
 
 
-def _odd_scans(cohort: "Cohort") -> Iterator[tuple[str, int, object]]:
+def _odd_scans(scans: Sequence[np.ndarray], atlas: Atlas) -> Iterator[tuple[str, int, object]]:
     """The limits lie well outside ABIDE's scans, whose extremes are in the comments."""
-    edges = np.array([_edges(scan, 2000) for scan in cohort.series])
-    usual = np.median([len(scan) for scan in cohort.series])
+    edges = np.array([_edges(scan, 2000) for scan in scans])
+    usual = np.median([len(scan) for scan in scans])
     likeness = (unit_signals(edges.T) * unit_signals((edges.sum(axis=0) - edges).T)).sum(axis=0)
-    typical = np.median(likeness) if len(cohort.atlas) >= 20 else 0
-    for person, scan in enumerate(cohort.series):
-        if len(regions := cohort.atlas.names[flat_regions(scan)]):
+    typical = np.median(likeness) if len(atlas) >= 20 else 0
+    for person, scan in enumerate(scans):
+        if len(regions := atlas.names[flat_regions(scan)]):
             yield "Flat regions, which count as unconnected", person, some(regions, 3)
         if typical > 0.3 and likeness[person] < typical / 3:  # 0.33, where 0.60 is typical
             yield "Connections unlike everyone else's", person, f"r = {likeness[person]:.2f}"
         if (strength := np.sqrt(np.mean(edges[person] ** 2))) < 0.04:  # 0.16
             yield "Almost no correlations, as in an identity matrix", person, f"{strength:.3f}"
-        if not cohort.has_signals:
+        if isinstance(scan, CorrelationMatrix):
             continue
         signals = unit_signals(scan)
         energy = (signals**2).sum(axis=1) / max(np.sum(signals**2), 1)

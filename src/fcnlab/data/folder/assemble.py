@@ -10,7 +10,8 @@ import pandas as pd
 
 from fcnlab.data.atlas import Atlas, aal
 from fcnlab.data.cohort import STANDARD, UNDIAGNOSED, Cohort
-from fcnlab.data.files import (
+from fcnlab.data.folder.discovery import SUFFIXES, ScanFile
+from fcnlab.data.folder.files import (
     MAX_PEOPLE,
     MAX_STACK_BYTES,
     cure,
@@ -19,18 +20,17 @@ from fcnlab.data.files import (
     sibling,
     some,
 )
-from fcnlab.data.folder.discovery import SUFFIXES, ScanFile
 from fcnlab.data.folder.grids import read_arrays
 from fcnlab.data.folder.groups import label_groups
 from fcnlab.data.folder.match import NO_SCAN, OTHER_TIME, Match, match_people
 from fcnlab.data.folder.participants import Table, find_table, read_participants
 from fcnlab.data.folder.read import Reader
+from fcnlab.data.folder.regions import load_atlas
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings, read_settings
 from fcnlab.data.folder.unstack import unstack
 from fcnlab.data.folder.volumes import read_images
 from fcnlab.data.quality import copies, too_much_motion
-from fcnlab.data.regions import load_atlas
 from fcnlab.errors import InputError
 
 DISAGREE = (

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from fcnlab.data.files import IMAGE_SUFFIXES, MAX_FILES, refuse_beyond, some, split_name
+from fcnlab.data.folder.files import IMAGE_SUFFIXES, MAX_FILES, refuse_beyond, some, split_name
 from fcnlab.data.folder.names import Key, owners, pattern_of
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings

@@ -10,8 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fcnlab.data.files import MAX_FILE_BYTES, MAX_TIME_POINTS, cure, reading, refuse_beyond, some
-from fcnlab.data.tables import HEADER_WITHIN, Rows, number, read_cells
+from fcnlab.data.folder.files import (
+    MAX_FILE_BYTES,
+    MAX_TIME_POINTS,
+    cure,
+    reading,
+    refuse_beyond,
+    some,
+)
+from fcnlab.data.folder.tables import HEADER_WITHIN, Rows, number, read_cells
 from fcnlab.errors import InputError
 
 #: A spreadsheet's #N/A or #DIV/0! is a cell.

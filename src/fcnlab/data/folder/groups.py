@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection
 
-from fcnlab.data.files import cure, some
+from fcnlab.data.folder.files import cure, some
 from fcnlab.data.folder.settings import Settings
 from fcnlab.errors import InputError
 

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from fcnlab.data.files import some
 from fcnlab.data.folder.discovery import SUFFIXES, ScanFile
+from fcnlab.data.folder.files import some
 from fcnlab.data.folder.names import Key
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.scans import CorrelationMatrix

@@ -6,11 +6,11 @@ from collections import Counter
 import numpy as np
 
 from fcnlab.data.atlas import Atlas
-from fcnlab.data.files import cure, some
+from fcnlab.data.folder.files import cure, some
 from fcnlab.data.folder.grids import Grid
 from fcnlab.data.folder.settings import Settings
+from fcnlab.data.folder.tables import number, plain
 from fcnlab.data.scans import unit_signals
-from fcnlab.data.tables import number, plain
 from fcnlab.errors import InputError
 
 ATLAS_LINE = 'atlas = "PATH"    # a label image, or a table of the regions'

@@ -4,8 +4,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from fcnlab.data.files import cure, user_path
 from fcnlab.data.folder.discovery import STATE_THE_FILE, SUFFIXES, ScanFile, find_files
+from fcnlab.data.folder.files import cure, user_path
 from fcnlab.data.folder.kinds import Peek, best_kinds, without_copies
 from fcnlab.data.folder.names import Key, owners, pattern_of
 from fcnlab.data.folder.participants import Row, Table

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fcnlab.data.files import cure
+from fcnlab.data.folder.files import cure
 from fcnlab.data.scans import CorrelationMatrix, is_symmetric
 from fcnlab.errors import InputError
 

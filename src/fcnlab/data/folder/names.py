@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from pathlib import Path
 
-from fcnlab.data.files import split_name
+from fcnlab.data.folder.files import split_name
 
 #: An id without its case, punctuation, leading zeros and ``sub-``. Keys sort in natural order.
 Key = tuple[str, ...]

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from fcnlab.data.cohort import STANDARD
-from fcnlab.data.files import cure, some, split_name, user_path
+from fcnlab.data.folder.files import cure, some, split_name, user_path
 from fcnlab.data.folder.groups import STAGES, stage
 from fcnlab.data.folder.names import Key, person_key, without_visit
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings
+from fcnlab.data.folder.tables import MISSING, TABLE_SUFFIXES, heading, number, read_table
 from fcnlab.data.folder.visits import Visit, visit_of
-from fcnlab.data.tables import MISSING, TABLE_SUFFIXES, heading, number, read_table
 from fcnlab.errors import InputError
 
 AT_BASELINE = ("DX_bl", "diagnosis_bl", "diagnosis_sc")

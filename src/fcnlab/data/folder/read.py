@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fcnlab.data.atlas import Atlas, aal
-from fcnlab.data.files import cure
 from fcnlab.data.folder import layout
 from fcnlab.data.folder.discovery import ScanFile
+from fcnlab.data.folder.files import cure
 from fcnlab.data.folder.grids import Grid, grid_of, read_grid
 from fcnlab.data.folder.matrices import as_matrix, refuse_near_matrix, to_correlations
 from fcnlab.data.folder.remarks import Remarks

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from fcnlab.data.files import WHERE, some
+from fcnlab.data.folder.files import WHERE, some
 from fcnlab.errors import InputError
 
 

@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Instance
 
 from fcnlab.data.atlas import AAL_SIZES, Atlas
 from fcnlab.data.cohort import STANDARD
-from fcnlab.data.files import reading, user_path
+from fcnlab.data.folder.files import reading, user_path
+from fcnlab.data.folder.images import PRESETS, TR_RANGE
 from fcnlab.data.folder.remarks import Remarks
-from fcnlab.data.images import PRESETS, TR_RANGE
 from fcnlab.errors import InputError
 
 COLUMNS = (*STANDARD, "file", "visit", "date", "image")

@@ -6,9 +6,9 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from fcnlab.data.atlas import AAL_SIZES, Atlas
-from fcnlab.data.files import cure, naming, sibling, some, split_name
+from fcnlab.data.folder.files import cure, naming, sibling, some, split_name
 from fcnlab.data.folder.grids import Grid
-from fcnlab.data.tables import number, read_table
+from fcnlab.data.folder.tables import number, read_table
 from fcnlab.errors import InputError
 
 RESULT = re.compile(r"^ROI(Signals|Correlation_FisherZ|Correlation)_", re.I)

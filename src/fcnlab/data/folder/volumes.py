@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fcnlab.data import images
 from fcnlab.data.atlas import Atlas
-from fcnlab.data.files import naming, some
+from fcnlab.data.folder import images
 from fcnlab.data.folder.discovery import ScanFile
+from fcnlab.data.folder.files import naming, some
+from fcnlab.data.folder.regions import labels_image_of, read_labels
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.sidecars import beside_run
-from fcnlab.data.regions import labels_image_of, read_labels
 from fcnlab.errors import InputError
 from fcnlab.runtime.progress import progress
 

@@ -11,7 +11,7 @@ import pandas as pd
 from fcnlab.data import Cohort
 from fcnlab.data.cohort import MIN_TRAINING
 from fcnlab.data.covariates import centred_sites
-from fcnlab.data.files import cure, some
+from fcnlab.data.folder.files import cure, some
 from fcnlab.data.folder.names import ADNI_ID, person_key
 from fcnlab.data.quality import copies, trimmed_copies
 from fcnlab.errors import InputError

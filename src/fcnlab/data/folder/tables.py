@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fcnlab.data.files import MAX_TABLE_LINES, reading, refuse_beyond, some
+from fcnlab.data.folder.files import MAX_TABLE_LINES, reading, refuse_beyond, some
 from fcnlab.errors import InputError
 
 #: The cells of each line that has any, by line number.

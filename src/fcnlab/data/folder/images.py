@@ -9,9 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fcnlab.data.files import MAX_IMAGE_VALUES, cure, reading, refuse_beyond, sibling
-from fcnlab.data.regions import read_labels
-from fcnlab.data.tables import number, read_table
+from fcnlab.data.folder.files import (
+    MAX_IMAGE_VALUES,
+    cure,
+    reading,
+    refuse_beyond,
+    sibling,
+    user_path,
+)
+from fcnlab.data.folder.regions import read_labels
+from fcnlab.data.folder.tables import number, read_table
 from fcnlab.errors import InputError
 from fcnlab.runtime.cache import cached
 
@@ -95,28 +102,33 @@ def extract_series(
         By ascending label. A region that the image does not cover is all zeros.
     """
     steps = find_preset(preset)
+    image, labels_image, confounds = (
+        user_path(each) if isinstance(each, str | Path) else each
+        for each in (image, labels_image, confounds)
+    )
     volumes, tr = inspect_image(image, tr, steps)
-    if isinstance(confounds, str | Path):
-        confounds = read_confounds(Path(confounds), volumes, steps)[list(steps.confounds)]
+    if isinstance(confounds, Path):
+        confounds = read_confounds(confounds, volumes, steps)[list(steps.confounds)]
     regressors = None
     if confounds is not None and np.size(confounds):
         regressors = np.column_stack([np.asarray(confounds, dtype=float)])
         if len(regressors) != volumes or not np.isfinite(regressors[steps.dropped_volumes :]).all():
             raise InputError(f"Confounds need a row of finite numbers for all {volumes} volumes.")
     arguments = (*read_labels(labels_image), tr, steps, regressors)
-    if not isinstance(image, str | Path):
+    if not isinstance(image, Path):
         return _extract(image, *arguments)
-    with reading(Path(image), "a NIfTI image"), Path(image).open("rb") as file:
+    with reading(image, "a NIfTI image"), image.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return cached(_extract_file)(Path(image), digest, *arguments)
+    # The cache's own key does not cover the reader's code.
+    code = Path(__file__).read_bytes()
+    return cached(_extract_file)(image, (digest, code), *arguments)
 
 
 def inspect_image(image: Any, tr: float | None, steps: Preset) -> tuple[int, float | None]:
     """Check an image from its header alone, and return its volumes and repetition time."""
     import nibabel
 
-    if isinstance(image, str | Path):
-        path = Path(image)
+    if isinstance(path := image, Path):
         if tr is None and (sidecar := sibling(path, [".json"])):
             with reading(sidecar, "an image with a JSON sidecar"):
                 stated = json.loads(sidecar.read_bytes()).get("RepetitionTime")
@@ -160,8 +172,8 @@ def read_confounds(path: Path, volumes: int, steps: Preset) -> pd.DataFrame:
     return table
 
 
-def _extract_file(path: Path, digest: str, *arguments: Any) -> np.ndarray:
-    """``digest`` is here to be part of the cache's key."""
+def _extract_file(path: Path, key: object, *arguments: Any) -> np.ndarray:
+    """``key`` is here to be part of the cache's key."""
     import nibabel
 
     with reading(path, "a NIfTI image"):

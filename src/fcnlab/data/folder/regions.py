@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.data.atlas import AAL_SIZES, Atlas, aal
-from fcnlab.data.files import (
+from fcnlab.data.folder.files import (
     IMAGE_SUFFIXES,
     MAX_REGIONS,
     naming,
@@ -18,7 +18,7 @@ from fcnlab.data.files import (
     split_name,
     user_path,
 )
-from fcnlab.data.tables import MISSING, TABLE_SUFFIXES, number, plain, read_table
+from fcnlab.data.folder.tables import MISSING, TABLE_SUFFIXES, number, plain, read_table
 from fcnlab.errors import InputError
 
 MIN_REGIONS = 3
