@@ -61,6 +61,8 @@ def cure(*lines: str) -> str:
 def reading(path: Path, kind: str, limit: int = MAX_FILE_BYTES) -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into an ``InputError``."""
     try:
+        if path.is_dir():
+            raise InputError("This is a folder. Give the path of a file.")
         if not path.is_file():
             raise InputError("There is no such file. Correct the path, or the link.")
         if split_name(path)[1] not in IMAGE_SUFFIXES:
@@ -71,8 +73,10 @@ def reading(path: Path, kind: str, limit: int = MAX_FILE_BYTES) -> Iterator[None
     except UnicodeDecodeError as error:
         raise InputError("This is not UTF-8 text. Save it as UTF-8 (Excel: CSV UTF-8).") from error
     except Exception as error:
+        # NumPy advises unpickling whatever it does not recognise, which would run code.
+        cause = "it holds objects, or is another format" if "pickle" in str(error) else error
         raise InputError(
-            f"This cannot be read as {kind} ({error}). If it is damaged or cut off, copy or "
+            f"This cannot be read as {kind} ({cause}). If it is damaged or cut off, copy or "
             "export it again."
         ) from error
 

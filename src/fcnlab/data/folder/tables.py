@@ -5,7 +5,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
@@ -13,8 +14,8 @@ import pandas as pd
 from fcnlab.data.folder.files import MAX_TABLE_LINES, reading, refuse_beyond, some
 from fcnlab.errors import InputError
 
-#: The cells of each line that has any, by line number.
-Rows = dict[int, list[str]]
+#: Each line that has any cell, by its number, with tabs between the cells.
+Lines = dict[int, str]
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
 #: What shows that a separator is in use. Between spaces, a comma may be a decimal mark.
@@ -26,7 +27,9 @@ SIGNS = (
     (",", ","),
     (" ", " "),
 )
-MISSING = frozenset({"", "n/a", "na", "nan", "#n/a", "null", "none", "-", ".", "?"})
+#: These stand for a missing number, but are levels of a column of text.
+LEVELS = frozenset({"none", "-"})
+MISSING = frozenset({"", "n/a", "na", "nan", "#n/a", "null", ".", "?", *LEVELS})
 HEADER_WITHIN = 50
 
 
@@ -46,27 +49,25 @@ def number(cell: str) -> float | None:
         return None
 
 
-def read_cells(path: Path, most_lines: int = MAX_TABLE_LINES) -> Iterator[Rows]:
-    """The cells of each filled sheet, or under each separator in use, the likeliest first."""
+def read_lines(path: Path, most: int = MAX_TABLE_LINES, separator: str = "") -> Iterator[Lines]:
+    """Each filled sheet, or the text under each separator in use, the likeliest first."""
     if path.suffix.lower() == ".xlsx":
         with reading(path, "an Excel workbook"):
             sheets = pd.read_excel(path, None, header=None, dtype=str, na_filter=False)
-        yield from (_filled(enumerate(s.to_numpy(), 1)) for s in sheets.values() if s.size)
+        yield from (_joined(sheet.to_numpy()) for sheet in sheets.values() if sheet.size)
         return
     with reading(path, "text"):
         lines = path.read_text(encoding="utf-8-sig").split("\n")
-    refuse_beyond(most_lines, len(lines), "lines")
-    sample = [line.strip()[:300] for line in lines[: 4 * HEADER_WITHIN] if line.strip()]
-    shares = [(sum(bool(re.search(sign, line)) for line in sample), mark) for sign, mark in SIGNS]
-    usual = [mark for count, mark in shares if count > len(sample) / 2]
-    for separator in dict.fromkeys([*usual, *(mark for count, mark in shares if count), "\t"]):
-        spaced = (" ".join(line.split()) if separator == " " else line for line in (*lines, ""))
-        reader = csv.reader((f"{s}\n" for s in spaced), delimiter=separator, skipinitialspace=True)
+    refuse_beyond(most, len(lines), "lines")
+    for mark in separator or _separators(lines):
         with reading(path, "a table"):
-            rows = [(reader.line_num, row) for row in reader]
-        if rows[-1][1]:
-            raise InputError("A quotation mark is never closed. Close or remove it.")
-        yield _filled(rows)
+            tabbed = {place: line for place, line in _tabbed(lines, mark) if line.strip()}
+        yield tabbed
+
+
+def cells(line: str) -> list[str]:
+    """The cells of one of :func:`read_lines`' lines."""
+    return list(map(str.strip, line.split("\t")))
 
 
 def read_table(
@@ -90,35 +91,60 @@ def read_table(
         Indexed by line number. ``attrs`` has each column's ``headings`` and the whole ``header``.
     """
     tried = []
-    for rows in read_cells(source) if isinstance(source, Path) else [_cells_of(source)]:
-        lines = [
-            (_columns(row, aliases), -line) for line, row in islice(rows.items(), HEADER_WITHIN)
-        ]
-        columns, line = max(lines, key=lambda each: (len(each[0]), each[1]), default=({}, 0))
+    for lines in read_lines(source) if isinstance(source, Path) else [_lines_of(source)]:
+        found = {at: _columns(cells(lines[at]), aliases) for at in islice(lines, HEADER_WITHIN)}
+        start, columns = max(found.items(), key=lambda each: len(each[1]), default=(0, {}))
         if columns and columns.keys() >= set(required):
-            return _below(rows, -line, columns)
-        tried.append((columns, rows.get(-line, [])))
+            return _below(lines, start, columns)
+        tried.append((columns, cells(lines.get(start, ""))))
     columns, header = max(tried, key=lambda each: len(each[0]), default=({}, []))
     absent = next(column for column in [*required, *aliases] if column not in columns)
-    found = some(filter(None, header), 30) or "none"
+    listed = some(filter(None, header), 30) or "none"
     raise InputError(
-        f"There is no column {aliases[absent][0]}; the columns are {found}.{remedy(absent)}"
+        f"There is no column {aliases[absent][0]}; the columns are {listed}.{remedy(absent)}"
     )
 
 
+@lru_cache(4096)
 def heading(cell: str) -> str:
     """A heading without its unit, case, spaces and punctuation."""
     return plain(re.sub(r"[(\[].*[)\]]", "", cell))
 
 
-def _filled(rows: Iterable[tuple[int, Iterable[str]]]) -> Rows:
-    stripped = {line: list(map(str.strip, row)) for line, row in rows}
-    return {line: row for line, row in stripped.items() if any(row)}
+def _separators(lines: list[str]) -> Iterator[str]:
+    """Those on most lines, then those on any; last a tab, which leaves other lines whole."""
+    sample = [line.strip()[:300] for line in lines[: 4 * HEADER_WITHIN] if line.strip()]
+    rare = []
+    for sign, mark in SIGNS:
+        if (count := sum(map(bool, map(re.compile(sign).search, sample)))) > len(sample) / 2:
+            yield mark
+        elif count:
+            rare.append(mark)
+    yield from (*rare, "\t")
 
 
-def _cells_of(table: pd.DataFrame) -> Rows:
-    body = table.astype(object).where(table.notna(), "n/a").map(str).to_numpy()
-    return _filled(enumerate([map(str, table.columns), *body], 1))
+def _tabbed(lines: list[str], mark: str) -> Iterator[tuple[int, str]]:
+    remaining = enumerate((*lines, ""), 1)
+    for place, line in remaining:
+        line = " ".join(line.split()) if mark == " " else line
+        if '"' not in line:
+            yield place, line if mark == "\t" else line.replace("\t", " ").replace(mark, "\t")
+            continue
+        # A quoted cell may hold the separator, or go on over the next lines.
+        text = (f"{each}\n" for each in chain([line], (later for _, later in remaining)))
+        reader = csv.reader(text, delimiter=mark, skipinitialspace=True)
+        yield place, "\t".join(cell.replace("\t", " ") for cell in next(reader))
+        if place + reader.line_num > len(lines) + 1:
+            raise InputError("A quotation mark is never closed. Close or remove it.")
+
+
+def _joined(rows: Iterable[Iterable[object]]) -> Lines:
+    lines = ("\t".join(str(cell).replace("\t", " ") for cell in row) for row in rows)
+    return {place: line for place, line in enumerate(lines, 1) if line.strip()}
+
+
+def _lines_of(table: pd.DataFrame) -> Lines:
+    return _joined([table.columns, *table.astype(object).where(table.notna(), "n/a").to_numpy()])
 
 
 def _columns(header: list[str], aliases: Mapping[str, Sequence[str]]) -> dict[str, int]:
@@ -129,14 +155,14 @@ def _columns(header: list[str], aliases: Mapping[str, Sequence[str]]) -> dict[st
     }
 
 
-def _below(rows: Rows, start: int, places: dict[str, int]) -> pd.DataFrame:
-    header = rows[start]
+def _below(lines: Lines, start: int, places: dict[str, int]) -> pd.DataFrame:
+    header = cells(lines[start])
     counts = Counter(map(heading, header))
     if repeated := [header[p] for p in places.values() if counts[heading(header[p])] > 1]:
         raise InputError(f"Two columns are headed {repeated[0]}. Rename or remove one.")
     width = max(place for place, cell in enumerate(header) if cell) + 1
     body = {}
-    for line, row in rows.items():
+    for line, row in zip(lines, map(cells, lines.values()), strict=True):
         if line <= start or row == header or (row[0].startswith("#") and not any(row[1:])):
             continue
         if len(row) < width or any(row[len(header) :]):
