@@ -61,7 +61,7 @@ def test_a_table_in_schaefers_layout(tmp_path):
     ("table", "cause"),
     [
         ("id,x,y\n1,2,3\n", "only some of the columns"),
-        ("colour\nred\n", "no column id; the columns are colour"),
+        ("colour,size\nred,3\n", "no column id; the columns are colour"),
         ("x,y,z\n1,2,3\n1,,3\n", "Line 3 has '' as y"),
         ("x,y,z\n1,2,3\n", "needs 3 regions"),
         ("name,x,y,z\na,1,2,3\nb,2,2,3\na,3,2,3\n", "name a is repeated"),

@@ -51,7 +51,7 @@ def test_oddities_are_reported_and_the_run_goes_on(study, forty):
     (study / "P4.npy").rename(study / "P99.npy")
     report = check_cohort(study)
     assert (report.errors, len(report.cohort)) == ([], 38)
-    for part in ("P1 (Precentral_L)", "P2 (116 of 116", "P3 (12)", "found for: P4", "P99.npy"):
+    for part in ("P1 (Precentral_L)", "flat): P2", "P3 (12)", "found for: P4", "P99.npy"):
         assert part in str(report)
 
 

@@ -41,7 +41,7 @@ def test_an_inconsistent_cohort_is_refused(four):
 def test_only_mostly_flat_scans_are_excluded(four):
     series = [four.series[0] * (np.arange(116) >= 59), four.series[1] * (np.arange(116) >= 58)]
     usable = replace(four, series=series + four.series[2:]).without_unusable_scans()
-    assert (len(usable), usable.exclusions) == (3, {"P1": "59 of 116 regions are flat"})
+    assert (len(usable), usable.exclusions) == (3, {"P1": "most regions are flat"})
 
 
 @pytest.mark.parametrize("scale", [1e-20, 1, 1e20])

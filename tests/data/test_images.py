@@ -112,7 +112,7 @@ def test_an_fmriprep_tree_takes_the_same_path_as_one_image(fmriprep):
         image_of(noise(0)), LABELS_IMAGE, tr=TR, confounds=noise(10, 3)[:, :2]
     )
     np.testing.assert_allclose(cohort.series[0], expected, atol=1e-6)
-    assert cohort.exclusions == {"P4": "moved more than 0.5 mm for 194 s"}
+    assert cohort.exclusions == {"P4": "moved more than 0.5 mm for over 150 s"}
     assert cohort.tr == TR and any("time as 2 s" in note for note in cohort.notes)
     np.testing.assert_allclose(cohort.participants["mean_fd"], 0.1)
     other = load_cohort(fmriprep, preset="hf-braingnn")

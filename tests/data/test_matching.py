@@ -10,6 +10,7 @@ from fcnlab.data.folder.groups import agree
 from fcnlab.errors import InputError
 
 DISAGREE, NO_ORDER = "disagree on the diagnosis", "say which came first"
+OTHER_TIME = "no row from the time"
 
 
 @pytest.fixture
@@ -31,9 +32,27 @@ def study(tmp_path, forty):
 ONE_PERSON = [
     ("group,date CN,2015-01-10 MCI,2019-03-01", "A_2019-05-20", ("A_2019-05-20", "MCI")),
     ("group,date CN,2015-01-10 MCI,2019-03-01", "A_20141201", ("A_20141201", "CN")),
-    ("group,date CN,2015-01-10 MCI,2019-03-01", "A_2019-06-20", DISAGREE),
+    ("group,date CN,2015-01-10 MCI,2019-03-01", "A_2019-06-20", OTHER_TIME),
     ("group,date CN,2015-01-10 MCI,2019-03-01", "A", DISAGREE),
-    ("group,date CN,2015-01-10 MCI,2019-03-01", "A S2_A", ("A", "CN")),
+    ("group,date CN,2015-01-10 MCI,2019-03-01", "A S2_A", DISAGREE),
+    ("group,date CN,2015-01-10 MCI,2019-03-01", "A_run-1 A_run-2", DISAGREE),
+    ("group,session CN,ses-d0000 MCI,ses-d2400", "A_ses-d2430 A_ses-d3100", OTHER_TIME),
+    ("group,session CN,ses-d0000 MCI,ses-d2400", "A_ses-d2400 A_ses-d3100", ("A_ses-d2400", "MCI")),
+    ("group,visit CN,bl MCI,m48", "A_ses-M054 A_ses-M072", OTHER_TIME),
+    ("group,visit CN,bl MCI,m48", "A_y5 A_y6", DISAGREE),
+    ("group,visit CN,1 MCI,2", "A_ses-3 A_ses-4", OTHER_TIME),
+    ("group,visit CN,bl", "A_m24", OTHER_TIME),
+    ("group,visit CN,bl", "A_run-2", ("A_run-2", "CN")),
+    ("DX_bl CN", "A_ses-M060", OTHER_TIME),
+    ("DX_bl CN", "A_sc", ("A_sc", "CN")),
+    ("group CN", "A_ses-M060", ("A_ses-M060", "CN")),
+    ("DX_bl,DX,date CN,MCI,2015-01-10 CN,MCI,2019-03-01", "A_2015-01-10", DISAGREE),
+    ("group CN", "A_ses-15012015 A_ses-03022016", NO_ORDER),
+    ("group CN", "A_ses-150115 A_ses-030216", NO_ORDER),
+    ("group CN", "A_visit1501 A_visit0302", NO_ORDER),
+    ("group CN", "A_ses-d15012015 A_ses-d03022016", NO_ORDER),
+    ("group CN", "A_ses-20150115 A_ses-20160203", ("A_ses-20150115", "CN")),
+    ("group,session MCI,ses-15012015 CN,ses-03022014", "A_ses-15012015", ("A_ses-15012015", "MCI")),
     ("group,date MCI,2015-01-10 EMCI,2019-03-01", "A", ("A", "MCI")),
     ("group,date LMCI,2015-01-10 EMCI,2019-03-01", "A", ("A", "LMCI")),
     ("group,date CN,03/01/2015 MCI,03/09/2015", "A_2015-03-08", "day-first or month-first"),
@@ -91,11 +110,18 @@ def test_a_finer_name_is_no_disagreement(one, other, same):
     assert agree(one, other) == agree(other, one) == same
 
 
-def test_a_diagnosis_from_another_time_is_named(study, tmp_path):
+def test_a_diagnosis_from_another_time_stops_until_it_is_confirmed(study, tmp_path):
     study("id,group,date A,CN,2006-01-01 B,MCI,2012-01-01", "A_2012-01-02 B_2012-01-02")
     report = check_cohort(tmp_path)
-    assert report.matching["doubt"].str.contains("time of the scan").tolist() == [True, False]
-    assert any("time of the scan" in note and note.endswith(": A.") for note in report.warnings)
+    assert report.matching["doubt"].str.contains(OTHER_TIME).tolist() == [True, False]
+    assert report.errors[0].endswith("In: A_2012-01-02.npy")
+    report.matching.to_csv(tmp_path / "list.csv", index=False)
+    assert load_cohort(tmp_path, table="list.csv").labels.tolist() == [0, 1]
+
+
+def test_times_that_cannot_be_compared_are_named(study, tmp_path):
+    study("id,group,date A,CN,2006-01-01 B,MCI,2012-01-01", "A_m24 B")
+    assert any(note.endswith("earliest was used for: A.") for note in load_cohort(tmp_path).notes)
 
 
 @pytest.mark.parametrize(

@@ -113,6 +113,10 @@ def test_a_folder_laid_out_as_dparsf_and_adni_leave_it(tmp_path, four):
         '"I1","002_S_0295","CN","M","74","v02","6/02/2011"\n'
         '"I6","941_S_9999","CN","M","66","v02","6/02/2011"\n'
     )
+    with pytest.raises(InputError, match=r"In: 002_S_0295 \(CN or EMCI"):
+        load_cohort(tmp_path, patients="EMCI")
+    table = tmp_path / "participants.csv"
+    table.write_text(table.read_text().replace('"EMCI","M"', '"CN","M"'))
     with pytest.raises(InputError, match=r"(?s)AD, CN, EMCI, LMCI.*cohort.toml.*patients = \["):
         load_cohort(tmp_path)
     (tmp_path / "cohort.toml").write_text('patients = ["emci", "LMCI"]')
@@ -124,6 +128,7 @@ def test_a_folder_laid_out_as_dparsf_and_adni_leave_it(tmp_path, four):
         "sex": ["M", "F", "F"],
     }
     assert cohort.labels.tolist() == [0, 1, 1]
+    assert "No row is tied to the scan, so the earliest was used for: 002_S_0295." in cohort.notes
     np.testing.assert_array_equal(cohort.series[0], four.series[0])
     later = "S2_Results/ROISignals_FunImgARWSCF/ROISignals_002_S_0295"
     assert {who.partition(".")[0] for who in cohort.exclusions} == {later, ids[3], "941_S_9999"}
@@ -173,7 +178,7 @@ def test_visits_listed_as_ids_are_one_person(folder):
     rewrite(folder, "id group\nP1_ses-2 MCI\nP1_ses-1 CN\nP3 MCI\nP4 CN\n")
     cohort = load_cohort(folder)
     assert cohort.labels.tolist() == [0, 1, 0]
-    assert cohort.exclusions == {"P1_ses-2.npy": "a later visit or run of P1"}
+    assert cohort.exclusions == {"P1_ses-2.npy": "a later visit or run"}
 
 
 def test_an_id_is_not_confused_with_a_session_of_the_same_number(folder, four):

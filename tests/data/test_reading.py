@@ -85,7 +85,6 @@ def test_one_hemisphere_first_is_not_aals_order(right, tmp_path, four):
     write_study(tmp_path, four, lambda p, scan: save_npy(p, scan[:, [*range(0, 90, 2), *right]]))
     with pytest.raises(InputError, match="not in AAL's order"):
         load_cohort(tmp_path)
-    assert len(load_cohort(tmp_path, atlas="aal90")) == 4
 
 
 def test_signals_without_structure_load_and_are_named(tmp_path, four):

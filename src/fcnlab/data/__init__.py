@@ -5,6 +5,7 @@ from fcnlab.data.atlas import Atlas
 from fcnlab.data.check import Report, check_cohort
 from fcnlab.data.cohort import Cohort, GroundTruth
 from fcnlab.data.folder.images import PRESETS, Preset, extract_series
+from fcnlab.data.folder.participants import standard_name
 from fcnlab.data.folder.regions import load_atlas
 from fcnlab.data.load import load_cohort, make_cohort
 from fcnlab.data.scans import CorrelationMatrix, check_scans, flat_regions
@@ -28,4 +29,5 @@ __all__ = [
     "load_cohort",
     "make_cohort",
     "simulate_cohort",
+    "standard_name",
 ]

@@ -65,18 +65,20 @@ def check_cohort(source: str | Path, folds: int = 5, **settings: Any) -> Report:
     if cohort is not None:
         notes = [*(cohort.notes if reading else cohort.oddities()), *cohort.imbalances()]
         exclusions = cohort.exclusions
-    if left_out := [f"{who} ({why})" for who, why in exclusions.items() if why != NO_SCAN]:
-        notes.append(f"Left out: {some(left_out, 50)}.")
+    for why in dict.fromkeys(why for why in exclusions.values() if why != NO_SCAN):
+        notes.append(
+            f"Left out ({why}): {some((p for p in exclusions if exclusions[p] == why), 20)}."
+        )
     matches = sorted(reading.matches if reading else [], key=lambda match: match.row.line)
     in_doubt = errors and any(match.doubt or match.groups[1:] for match in matches)
     if labels is not None and not (in_doubt or settings.get("undiagnosed")):
         errors += _too_small(labels, folds)
-    return Report(
-        cohort,
-        errors,
-        notes,
-        pd.DataFrame(map(_listed, matches)) if matches else None,
-    )
+    if not (reading and matches):
+        return Report(cohort, errors, notes)
+    # Under the headings that the settings state, so that the same settings read the list.
+    matching, stated = pd.DataFrame(map(_listed, matches)), reading.settings.columns
+    matching = matching.assign(**{column: None for column in stated if column not in matching})
+    return Report(cohort, errors, notes, matching.rename(columns=stated))
 
 
 def _listed(match: Match) -> dict[str, Any]:
@@ -84,13 +86,12 @@ def _listed(match: Match) -> dict[str, Any]:
     names = [file.name for file in match.files if file.place is None]
     doubts = [f"{match.doubt.partition('. ')[0]}: {', '.join(names)}"] * bool(match.doubt)
     doubts += ["The diagnoses disagree"] * (len(match.groups) > 1)
-    reason, stale, _ = match.reason.partition(f". {OTHER_TIME}")
     return match.row.values | {
         "group": " or ".join(match.groups),
-        "file": "" if match.doubt else "".join(names),
+        "file": "".join(names) if match.doubt in ("", OTHER_TIME) else "",
         "row": match.row.line,
-        "reason": reason,
-        "doubt": ". ".join(doubts + [OTHER_TIME] * bool(stale)),
+        "reason": match.reason,
+        "doubt": ". ".join(doubts),
     }
 
 

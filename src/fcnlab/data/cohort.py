@@ -154,13 +154,11 @@ class Cohort:
         """Exclude whoever has no signal in most regions, or a ``mean_fd`` above ``max_fd``."""
         if max_fd and "mean_fd" not in self.participants:
             raise InputError("max_fd is set, but nobody's mean_fd is known. Add the column.")
-        reasons, size = {}, len(self.atlas)
+        reasons = {}
         for row, scan in zip(self.participants.to_dict("records"), self.series, strict=True):
-            flat = flat_regions(scan).sum()
+            is_flat = flat_regions(scan).mean() > 0.5
             why = quality.too_much_motion(row.get("mean_fd"), max_fd)
-            reasons[row["participant_id"]] = (
-                f"{flat} of {size} regions are flat" if flat > size / 2 else why
-            )
+            reasons[row["participant_id"]] = "most regions are flat" if is_flat else why
         excluded = {str(person): why for person, why in reasons.items() if why}
         usable = self.subset([not why for why in reasons.values()])
         return replace(usable, exclusions=self.exclusions | excluded)

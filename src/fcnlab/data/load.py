@@ -1,5 +1,7 @@
 """One entry point for every cohort, and one for arrays already in memory."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +26,11 @@ def load_cohort(source: str | Path = "simulated", **settings: Any) -> Cohort:
     source : str or Path
         ``simulated``, ``abide-nyu``, ``abide`` or a folder. A ``Path`` is always a folder.
     **settings
-        Any key of ``cohort.toml``, which it overrides: ``patients``, ``controls``, ``covariates``,
-        ``undiagnosed``, ``max_fd``, ``table``, ``columns``, ``files``, ``stack``, ``variable``,
-        ``atlas`` (also an ``Atlas``), ``regions``, ``regions_in``, ``matrices``, ``tr`` and
-        ``preset``. The page on your own cohort has them. A built-in cohort takes ``max_fd``.
+        Any key of ``cohort.toml``, which it overrides: ``name``, ``ids_are_distinct``,
+        ``patients``, ``controls``, ``covariates``, ``undiagnosed``, ``max_fd``, ``table``,
+        ``columns``, ``codes``, ``files``, ``stack``, ``variable``, ``atlas`` (also an ``Atlas``),
+        ``regions``, ``regions_in``, ``matrices``, ``tr`` and ``preset``. The page on your own
+        cohort has them. A built-in cohort takes ``max_fd``.
 
     Raises
     ------
@@ -41,7 +44,9 @@ def load_cohort(source: str | Path = "simulated", **settings: Any) -> Cohort:
     if given := [k for k, value in settings.items() if value is not None and k not in harmless]:
         raise InputError(f"{', '.join(given)} can be set for a folder, not for {source}.")
     cohort = simulate_cohort() if source == "simulated" else load_abide(str(source))
-    return cohort.without_unusable_scans(max_fd) if max_fd else cohort
+    if not max_fd:
+        return cohort
+    return replace(cohort.without_unusable_scans(max_fd), settings={"max_fd": max_fd})
 
 
 def make_cohort(scans: Any, participants: pd.DataFrame, **settings: Any) -> Cohort:
@@ -49,13 +54,19 @@ def make_cohort(scans: Any, participants: pd.DataFrame, **settings: Any) -> Coho
 
     Parameters
     ----------
-    scans : list of arrays or DataFrames, or one array
+    scans : list or Series of arrays or DataFrames, or one array
         Each person's signals or correlation matrix, or a row of edges each, in the table's order.
     participants : DataFrame
         With the columns of a participants table, ``participant_id`` and ``group`` among them.
     **settings
         As for :func:`load_cohort`. The cohort's ``notes`` hold what was assumed or noticed.
     """
+    is_sequence = hasattr(scans, "__getitem__") and not isinstance(scans, Mapping | str)
+    if not (is_sequence and isinstance(participants, pd.DataFrame)):
+        raise InputError(
+            "make_cohort takes a list of scans in the table's order, and then the table as a "
+            f"DataFrame. It got a {type(scans).__name__} and a {type(participants).__name__}."
+        )
     return _loaded(read_study((scans, participants), settings))
 
 

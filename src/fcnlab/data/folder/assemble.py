@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.data.atlas import Atlas, aal
-from fcnlab.data.cohort import STANDARD, UNDIAGNOSED, Cohort
+from fcnlab.data.cohort import STANDARD, Cohort
 from fcnlab.data.folder.discovery import SUFFIXES, ScanFile
 from fcnlab.data.folder.files import (
     MAX_PEOPLE,
@@ -19,10 +19,13 @@ from fcnlab.data.folder.files import (
     refuse_beyond,
     sibling,
     some,
+    user_path,
 )
 from fcnlab.data.folder.grids import read_arrays
 from fcnlab.data.folder.groups import label_groups
-from fcnlab.data.folder.match import NO_SCAN, OTHER_TIME, Match, match_people
+from fcnlab.data.folder.kinds import refuse_kinds_by_group
+from fcnlab.data.folder.match import NO_SCAN, STATED, UNTIED, Match, match_people
+from fcnlab.data.folder.names import person_key
 from fcnlab.data.folder.participants import Table, find_table, read_participants
 from fcnlab.data.folder.read import Reader
 from fcnlab.data.folder.regions import load_atlas
@@ -46,6 +49,7 @@ class Reading:
 
     remarks: Remarks = field(default_factory=Remarks)
     matches: list[Match] = field(default_factory=list)
+    settings: Settings = field(default_factory=Settings.model_construct)
     labels: np.ndarray | None = None
     cohort: Cohort | None = None
 
@@ -63,15 +67,15 @@ def read_study(source: Path | tuple[Any, pd.DataFrame], keywords: Mapping[str, A
 
 def _read(reading: Reading, source: Path | tuple[Any, pd.DataFrame], keywords: Mapping) -> None:
     remarks, folder = reading.remarks, source if isinstance(source, Path) else None
-    settings = read_settings(folder, keywords, remarks)
+    settings = reading.settings = read_settings(folder, keywords, remarks)
     atlas = load_atlas(settings.atlas) if isinstance(settings.atlas, str) else settings.atlas
     stack: Any = None
     if isinstance(source, Path):
         with naming(path := find_table(source, settings)):
-            table = read_participants(path, settings, remarks)
+            table = read_participants(path, settings, remarks, None if settings.stack else source)
         own = {path, *filter(None, (sibling(Path(str(settings.atlas)), [s]) for s in SUFFIXES))}
         if settings.stack:
-            with naming(path := source / settings.stack):
+            with naming(path := source / user_path(settings.stack)):
                 stack = read_arrays(path, settings.variable, MAX_STACK_BYTES)
     else:
         table, stack, own = read_participants(source[1], settings, remarks), (source[0], {}), set()
@@ -97,7 +101,12 @@ def _read(reading: Reading, source: Path | tuple[Any, pd.DataFrame], keywords: M
     if not remarks.problems:
         people = people[people["participant_id"].isin(scans)].reset_index(drop=True)
         reading.cohort = _cohort(
-            people, [scans[p] for p in people["participant_id"]], atlas, tr, settings, remarks
+            people,
+            [scans[p] for p in people["participant_id"]],
+            atlas,
+            tr,
+            reading.settings,
+            remarks,
         )
 
 
@@ -108,14 +117,11 @@ def _enrol(
     scanned = {match.groups[0] for match in matches if match.files and match.groups}
     listed = {row.values["group"] for row in table.readings[0] if row.said} | scanned
     labels, rows, files = label_groups(listed, scanned, settings, table.header), [], {}
-    labels[""] = UNDIAGNOSED
     for match in matches:
         person, groups = match.row.values["participant_id"], match.groups
         groups = groups or [""] * settings.undiagnosed
         sides = {labels.get(group) for group in groups}
-        remarks.exclusions |= {
-            file.name: f"a later visit or run of {person}" for file in match.later
-        }
+        remarks.exclusions |= {file.name: "a later visit or run" for file in match.later}
         if not match.files:
             remarks.exclusions[person] = NO_SCAN
             remarks.note("No scan was found for", person)
@@ -130,11 +136,14 @@ def _enrol(
         elif len(sides) > 1:
             remarks.stop(DISAGREE, f"{person} ({' or '.join(groups)})")
         else:
-            if OTHER_TIME in match.reason:
-                remarks.note(OTHER_TIME, person)
+            if UNTIED in match.reason:
+                remarks.note("No row is tied to the scan, so the earliest was used for", person)
             files[person] = match.files[0]
             rows.append(match.row.values | {"group": groups[0], "label": labels[groups[0]]})
     people = pd.DataFrame(rows, columns=list(matches[0].row.values | {"group": "", "label": 0}))
+    inferred = (m.row.values["participant_id"] for m in matches if m.reason != STATED)
+    with remarks.about():
+        refuse_kinds_by_group(people, {p: files[p] for p in inferred if p in files})
     return people.infer_objects(), files
 
 
@@ -150,7 +159,7 @@ def _cohort(
     people = people.dropna(axis="columns", how="all") if scans else people
     covariates = tuple(column for column in people if column not in STANDARD)
     cohort = Cohort(
-        "your cohort",
+        settings.name,
         scans,
         labels,
         people,
@@ -158,6 +167,10 @@ def _cohort(
         tr=tr,
         exclusions=remarks.exclusions,
         covariates=covariates,
+        ids_are_distinct=settings.ids_are_distinct,
+        settings=settings.record(
+            set(map(person_key, [*people["participant_id"], *remarks.exclusions]))
+        ),
     )
     cohort = cohort.without_unusable_scans(settings.max_fd) if scans else cohort
     if len(set(cohort.labels)) < 2 - settings.undiagnosed:

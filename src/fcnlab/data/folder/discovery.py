@@ -10,15 +10,17 @@ from functools import cached_property
 from pathlib import Path
 
 from fcnlab.data.folder.files import IMAGE_SUFFIXES, MAX_FILES, refuse_beyond, some, split_name
+from fcnlab.data.folder.grids import ARRAY_SUFFIXES
 from fcnlab.data.folder.names import Key, owners, pattern_of
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.visits import Visit, visit_of
 
 #: Where one scan is saved in several of these, the earliest is used.
-SUFFIXES = (".npy", ".npz", ".mat", ".1d", ".txt", ".tsv", ".csv", ".xlsx", *IMAGE_SUFFIXES)
+SUFFIXES = (*ARRAY_SUFFIXES, ".1d", ".netts", ".txt", ".tsv", ".csv", ".xlsx", *IMAGE_SUFFIXES)
 OTHER_FOLDERS = re.compile(
     r"\..*|__macosx|anat|dwi|fmap|figures|logs?|sourcedata|freesurfer|masks|realignparameter|t1img.*"
+    r"|.*_\d{3}_indiv"
 )
 OTHER_FILES = re.compile(
     r"^(\.|~\$|rp_|fd_|headmotion|roi_(orderkey|centerofmass)_|nodalindex$|participants$|readme)"
@@ -82,7 +84,7 @@ def find_files(
 ) -> tuple[dict[Key, list[ScanFile]], str]:
     """The files that name each person, apart from those ``taken``; and the others, in words."""
     named, strays, unread = [], [], Counter[str]()
-    for path in _walk(folder):
+    for path in walk(folder):
         relative, (stem, suffix) = path.relative_to(folder), split_name(path)
         name = relative.as_posix()
         kinds = [kind for ending, kind in UNREAD.items() if re.search(ending, name.lower())]
@@ -126,7 +128,8 @@ def _with_doubts(
     return found
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def walk(folder: Path) -> Iterator[Path]:
+    """Every file below a folder, apart from those in folders that hold no scans."""
     visited, count = set(), 0
     for parent, folders, names in os.walk(folder, followlinks=True):
         count += len(names) + 1

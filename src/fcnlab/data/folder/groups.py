@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Collection
 
+from fcnlab.data.cohort import UNDIAGNOSED
 from fcnlab.data.folder.files import cure, some
 from fcnlab.data.folder.settings import Settings
+from fcnlab.data.folder.tables import LEVELS, plain
 from fcnlab.errors import InputError
 
 CONTROL_NAMES = frozenset({
@@ -28,6 +30,16 @@ def agree(one: str, other: str) -> bool:
     """Whether two names are the same, or one is a finer name of the other, as EMCI is of MCI."""
     names = {_bare(name.casefold().rpartition(" to ")[2]) for name in (one, other)}
     return stage(one) == stage(other) and (len(names) == 1 or not names.isdisjoint(STAGES))
+
+
+def names_a_group(word: str, names: Collection[str]) -> bool:
+    """Whether a word of a file's name is one of these groups or sites, or says that it is one."""
+    parts = {plain(part) for name in names for part in (name, *re.split(r"[\W_]", name))} - {""}
+    parts |= {plain(stage(name)) for name in names} | CONTROL_NAMES
+    marked = rf"(group|grp|site|patients?|pat|cases?|{'|'.join(parts)})s?(group|data)?\d*"
+    return bool(re.fullmatch(rf"{marked}|(group|site|data)[a-z]*", word)) or any(
+        part.startswith(word) for part in parts
+    )
 
 
 def label_groups(
@@ -55,10 +67,14 @@ def label_groups(
         cause = f"Everyone with a scan is in the group {some(scanned)}."
         raise InputError((cause if scanned else "Nobody with a scan has a group.") + other_column)
     controls = controls or {g for g in scanned if _bare(g.casefold()) in CONTROL_NAMES} - patients
-    rest = set(scanned) - patients - controls
+    # A group written as none or - is never taken for the patients unless it is named.
+    blank = {g for g in scanned if g.casefold() in LEVELS} - patients - controls
+    rest = (
+        set(scanned) - patients - controls - (blank if controls or settings.undiagnosed else set())
+    )
     if len(rest) == 1 and bool(patients) != bool(controls):
         patients, controls = patients or rest, controls or rest
-    settled = settings.undiagnosed and set(scanned) <= patients | controls
+    settled = settings.undiagnosed and set(scanned) <= patients | controls | blank
     if not (settled or (patients and controls)):
         sides = {"patients": patients, "controls": controls}
         raise InputError(
@@ -68,7 +84,8 @@ def label_groups(
                 *(f"{side} = {json.dumps(sorted(of) or ['GROUP'])}" for side, of in sides.items())
             )
         )
-    return dict.fromkeys(controls, 0) | dict.fromkeys(patients, 1)
+    labels = dict.fromkeys(["", *blank] * settings.undiagnosed, UNDIAGNOSED)
+    return labels | dict.fromkeys(controls, 0) | dict.fromkeys(patients, 1)
 
 
 def _bare(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,9 @@ AXIS_LINES = 'regions_in = "columns"    # or', 'regions_in = "rows"'
 #: The lead in smoothness that decides between two axes that fit; twice it refutes the only one.
 LEAD = 0.1
 ABSENT = -1
+NUMBERED = re.compile(r"#*(\D*)(\d{1,9})(\.0+)?")
+#: AAL2 and AAL3 begin like AAL, but number their regions otherwise from the third on.
+LATER_AAL_SIZES = (94, 120, 166, 170)
 
 
 def region_axis(grid: Grid, atlases: list[Atlas], settings: Settings) -> int | None:
@@ -32,10 +36,11 @@ def region_axis(grid: Grid, atlases: list[Atlas], settings: Settings) -> int | N
     if grid.columns and not _numbered(grid.columns) and number(grid.columns[-1]) is None:
         return 1
     if not fits:
+        holds_more = shape[1] > len(atlases[0]) and shape[1] not in LATER_AAL_SIZES
+        part = ['regions = "FIRST-LAST"    # only if these columns are that atlas'] * holds_more
         raise InputError(
             f"It has {shape[0]} rows and {shape[1]} columns, but {atlases[0].name} has "
-            f"{len(atlases[0])} regions. Name its atlas, or the regions to take from it."
-            + cure(ATLAS_LINE, 'regions = "FIRST-LAST"')
+            f"{len(atlases[0])} regions. Name its atlas." + cure(ATLAS_LINE, *part)
         )
     values = np.nan_to_num(grid.values, posinf=0, neginf=0).clip(-1e100, 1e100)
     lead = _smoothness(values) - _smoothness(values.T)
@@ -83,7 +88,8 @@ def region_order(labels: list[str] | None, count: int, atlases: list[Atlas]) -> 
     if (np.diff(atlas.ids) < 0).any():
         raise InputError(
             "The regions are unnamed and the atlas's table is not in order of id, so either "
-            "order may be meant. Sort the table by id, or head the columns with names."
+            "order may be meant. Remove the table's ids if it is in the files' order; sort it if "
+            "the files go by id."
         )
     return np.argsort(numbers)
 
@@ -116,18 +122,22 @@ def is_count(labels: list[str] | None) -> bool:
     return not labels or set(np.diff(_numbered(labels))) == {1}
 
 
-def refuse_other_order(correlations: np.ndarray) -> None:
-    """Raise where left and right are far better paired by another usual order than by AAL's."""
+def pairings(correlations: np.ndarray) -> np.ndarray:
+    """How well left and right correlate in AAL's order, then in each with one hemisphere first."""
     pairs, size = np.arange(45), len(correlations)
-    halves = [pairs + offset for offset in range(45, size - 44)]
-    mirrors = [last - pairs for last in range(89, size)]
-    other = max(correlations[pairs, partners].mean() for partners in halves + mirrors)
-    if other > (usual := correlations[2 * pairs, 2 * pairs + 1].mean()) + 0.1:
+    halves, mirrors = np.arange(45, size - 44)[:, None], np.arange(89, size)[:, None]
+    others = correlations[pairs, np.r_[halves + pairs, mirrors - pairs]].mean(axis=1)
+    return np.r_[correlations[2 * pairs, 2 * pairs + 1].mean(), others]
+
+
+def refuse_other_order(usual: float, *others: float) -> None:
+    """Raise where the mean :func:`pairings` are far better in another order than in AAL's."""
+    if max(others) > usual + 0.1:
         raise InputError(
             f"The unnamed regions are not in AAL's order, where left and right alternate: those "
-            f"pairs correlate at {usual:.2f}, but at {other:.2f} if one hemisphere comes first. "
-            "Name a table of the regions in the files' order."
-            + cure(ATLAS_LINE, f'atlas = "aal{size}"    # if it is AAL\'s order after all')
+            f"pairs correlate at {usual:.2f}, but at {max(others):.2f} if one hemisphere comes "
+            "first. Name a table that lists the regions in the files' order."
+            + cure('atlas = "regions.csv"')
         )
 
 
@@ -137,6 +147,7 @@ def _smoothness(values: np.ndarray) -> float:
     return max(float(np.quantile((rows[:, 1:] * rows[:, :-1]).sum(axis=0), 0.25)), LEAD)
 
 
+@lru_cache(4096)
 def _spelling(name: str) -> str:
     return plain(re.sub(r"^(aal|atlas)\w*\.", "", name, flags=re.I)).replace(
         "cerebellum", "cerebelum"
@@ -145,7 +156,7 @@ def _spelling(name: str) -> str:
 
 def _numbered(labels: list[str]) -> list[int]:
     """The numbers of labels such as 7, #7, V7 or Mean_7; empty if they are of another kind."""
-    found = [re.fullmatch(r"(\D*)(\d{1,9})(\.0+)?", label.lstrip("#")) for label in labels]
+    found = list(map(NUMBERED.fullmatch, labels))
     matches = [match for match in found if match]
     if len(matches) < len(labels) or len({match[1] for match in matches}) > 1:
         return []

@@ -10,13 +10,18 @@ from fcnlab.data.folder.kinds import Peek, best_kinds, without_copies
 from fcnlab.data.folder.names import Key, owners, pattern_of
 from fcnlab.data.folder.participants import Row, Table
 from fcnlab.data.folder.remarks import Remarks
-from fcnlab.data.folder.rows import diagnoses, earliest, rows_of_scan
+from fcnlab.data.folder.rows import diagnoses, earliest, is_of_another_time, rows_of_scan
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.visits import Visit, precedes
 from fcnlab.errors import InputError
 
 NO_SCAN = "no scan was found"
-OTHER_TIME = "No row of the table is from the time of the scan, so their other rows were used"
+STATED, UNTIED = "stated", "; the earliest row"
+OTHER_TIME = (
+    "The table has no row from the time of these scans, and a diagnosis may have changed. Add the "
+    "rows, or confirm each person's group in this list and name it as the table:"
+    "\n    fcnlab check FOLDER --list list.csv"
+)
 SEVERAL = (
     "These are different scans of one person, and neither dates nor known names of visits say "
     "which came first. Choose by a pattern, or by a column file in the table (fcnlab check FOLDER "
@@ -42,9 +47,10 @@ def match_people(
 ) -> list[Match]:
     """Everyone in the table, in natural order of id. ``own`` are files that are no scans."""
     rows = table.readings[0]
-    stated = {row.line: file for row in rows if (file := _stated(row, folder, settings))}
+    stated = {row.place: file for row in rows if (file := _stated(row, folder, settings))}
+    named = {row.key: [stated[row.place]] for row in rows if row.place in stated}
     found: dict[Key, list[ScanFile]] = {}
-    if unstated := {row.key for row in rows} - {row.key for row in rows if row.line in stated}:
+    if {row.key for row in rows} - set(named):
         ids = {row.key: row.values["participant_id"] for row in rows}
         taken = own | {file.path for file in stated.values()}
         found, others = find_files(folder, ids, taken, settings, remarks)
@@ -54,12 +60,13 @@ def match_people(
                 f"end in {', '.join(SUFFIXES)}. Give each person's path in a column file of the "
                 "table, or name the one file that holds everyone." + cure('stack = "PATH"')
             )
-        found = best_kinds({key: found[key] for key in found if key in unstated}, peek, remarks)
+        found = best_kinds(found, named, peek, remarks)
     lists = []
     for reading in table.readings:
         people = groupby(sorted(reading, key=lambda row: row.key), lambda row: row.key)
         lists.append([_match(list(mine), stated, found.get(key, []), peek) for key, mine in people])
-    if len({tuple((match.row.line, *match.files) for match in each) for each in lists}) > 1:
+    outcomes = [[(m.row.values, m.groups, m.files, m.doubt) for m in each] for each in lists]
+    if any(outcome != outcomes[0] for outcome in outcomes):
         raise InputError(
             "The table's dates may be day-first or month-first, which changes someone's scan or "
             "row. Write them as YYYY-MM-DD."
@@ -81,12 +88,13 @@ def _stated(row: Row, folder: Path, settings: Settings) -> ScanFile | None:
 def _match(
     rows: list[Row], stated: dict[int, ScanFile], files: list[ScanFile], peek: Peek
 ) -> Match:
-    if filed := [row for row in rows if row.line in stated]:
-        chosen = earliest(filed)
-        files = list(dict.fromkeys(stated[row.line] for row in chosen))
-        later = tuple(stated[row.line] for row in filed if stated[row.line] not in files)
+    if filed := [row for row in rows if row.place in stated]:
+        files = list(dict.fromkeys(stated[row.place] for row in earliest(filed)))
+        later = tuple({stated[row.place]: 0 for row in filed if stated[row.place] not in files})
         doubt = "These rows of one person give no order of visits. Keep one." if files[1:] else ""
-        return Match(chosen[0], diagnoses(chosen, rows, Visit()), files, "stated", doubt, later)
+        own, scan = [row for row in filed if stated[row.place] in files], files[0].visit
+        chosen = rows_of_scan(own, scan)[0] or [*earliest(own), *own]
+        return Match(chosen[0], diagnoses(chosen, rows, scan), files, STATED, doubt, later)
     visits = {file: _dated(file.visit, rows) for file in files}
     first = [f for f in files if not any(precedes(visit, visits[f]) for visit in visits.values())]
     later = tuple({file.pattern: file for file in files if file not in first}.values())
@@ -98,16 +106,15 @@ def _match(
         return Match(chosen[0], groups, first, reason, doubt or (SEVERAL if files else ""))
     scan = first[0].visit
     chosen, evidence = rows_of_scan(rows, scan)
-    scanned = 1 + len({(file.visit.day, file.visit.marks) for file in later})
-    if not chosen and scan.day is None and scanned == len(rows) > 1:
-        chosen, evidence = earliest(rows), "the order of scans and rows"
     reason = "the first visit with this id" if later else "the file with this id"
     if chosen:
         reason += f"; the row by {evidence}"
-    elif _is_stale(rows, scan):
-        reason += f". {OTHER_TIME}"
+    elif all(is_of_another_time(row, scan) for row in rows):
+        doubt = OTHER_TIME
+    elif rows[1:] or _is_stale(rows[0], scan):
+        reason += UNTIED
     chosen = chosen or [*earliest(rows), *rows]
-    return Match(chosen[0], diagnoses(chosen, rows, scan), first, reason, later=later)
+    return Match(chosen[0], diagnoses(chosen, rows, scan), first, reason, doubt, later)
 
 
 def _dated(scan: Visit, rows: list[Row]) -> Visit:
@@ -116,7 +123,9 @@ def _dated(scan: Visit, rows: list[Row]) -> Visit:
     return scan._replace(day=min(days)) if days and scan.day is None else scan
 
 
-def _is_stale(rows: list[Row], scan: Visit) -> bool:
-    """Whether the scan and the rows both speak of a time, where no row is tied to the scan."""
-    timed = any(row.visit.day or row.visit.marks or (row.said and row.said[0][1]) for row in rows)
-    return timed and bool(scan.day or any(c in ("month", "year") and n > 0 for c, n in scan.marks))
+def _is_stale(row: Row, scan: Visit) -> bool:
+    """Whether the scan and the row both speak of a time, in ways that cannot be compared."""
+    timed = row.visit.day or row.visit.marks or (row.said and row.said[0][1])
+    return bool(
+        timed and (scan.day or any(c in ("month", "year") and n > 0 for c, n in scan.marks))
+    )

@@ -98,11 +98,18 @@ def to_correlations(
     saturated = ((diagonal > FISHER_DIAGONAL) | (diagonal == 0)).all() or (
         diagonal.min() == diagonal.max() > max(largest, 2)
     )
-    if not (unit or saturated) or (largest > FISHER_DIAGONAL and not np.isinf(diagonal).any()):
+    # Some tools put a region's own coherence on the diagonal. Covariances are told from that by
+    # having no negative eigenvalue.
+    is_other = not (unit or saturated)
+    if (is_other and _is_covariance(edges[~flat][:, ~flat], diagonal)) or (
+        largest > FISHER_DIAGONAL and not np.isinf(diagonal).any()
+    ):
         raise InputError(
             "This holds neither correlations nor Fisher z; perhaps covariances." + SUPPLY
         )
-    beyond_r = np.abs(edges).max() > 1 + ROUNDING or (diagonal.any() and not unit)
+    if is_other and not (stated or named):
+        raise InputError("Its diagonal is not 1, so it does not show what this holds." + STATE)
+    beyond_r = np.abs(edges).max() > 1 + ROUNDING or (saturated and diagonal.any())
     scale = stated or named or ("r" if unit else "z" if beyond_r else _proven_scale(edges))
     if scale == "r" and beyond_r:
         raise InputError(
@@ -124,6 +131,11 @@ def to_correlations(
 
 def _spectrum(edges: np.ndarray) -> np.ndarray:
     return np.linalg.eigvalsh(np.where(np.eye(len(edges)), 1, edges))
+
+
+def _is_covariance(edges: np.ndarray, diagonal: np.ndarray) -> bool:
+    matrix = (edges + np.diag(diagonal)).clip(-1e100, 1e100)
+    return bool(np.linalg.eigvalsh(matrix)[0] > -0.1 * matrix.diagonal().mean())
 
 
 def _proven_scale(edges: np.ndarray) -> str:

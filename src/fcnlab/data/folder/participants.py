@@ -1,7 +1,7 @@
 """The table of people: their visits, groups and covariates."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +12,19 @@ from fcnlab.data.folder.files import cure, some, split_name, user_path
 from fcnlab.data.folder.groups import STAGES, stage
 from fcnlab.data.folder.names import Key, person_key, without_visit
 from fcnlab.data.folder.remarks import Remarks
+from fcnlab.data.folder.sessions import read_sessions, with_sessions
 from fcnlab.data.folder.settings import Settings
-from fcnlab.data.folder.tables import MISSING, TABLE_SUFFIXES, heading, number, read_table
+from fcnlab.data.folder.tables import TABLE_SUFFIXES, heading, number, read_table
+from fcnlab.data.folder.values import (
+    NUMERIC,
+    covariate,
+    decoded,
+    is_baseline_age,
+    one_spelling,
+    read_dates,
+    tidy,
+    years_since_baseline,
+)
 from fcnlab.data.folder.visits import Visit, visit_of
 from fcnlab.errors import InputError
 
@@ -33,22 +44,18 @@ COLUMNS = {
     "mean_fd": ("mean_fd", "func_mean_fd", "fd_mean"),
     "file": ("file",),
     "visit": ("visit", "VISCODE2", "VISCODE", "session", "session_id"),
-    "date": ("Acq Date", "Study Date", "scan_date", "EXAMDATE", "date"),
+    "date": ("Acq Date", "Study Date", "scan_date", "EXAMDATE", "date", "acq_time"),
     "image": ("Image Data ID", "Image ID", "IMAGEUID"),
 }  # fmt: skip
-NUMERIC = ("age", "education", "mmse", "srs", "mean_fd")
-SEXES = {"m": "M", "male": "M", "man": "M", "f": "F", "female": "F", "woman": "F"}
-DATE_FORMATS = (
-    "%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%Y",
-    "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%b %d, %Y",
-)  # fmt: skip
+#: ADNIMERGE's columns from which the time since the baseline follows.
+SINCE_BASELINE = {"years": ("Years_bl",), "start": ("EXAMDATE_bl",)}
 
 
 class Row(NamedTuple):
     """One line of the table."""
 
     line: int
-    #: Its place among the rows, from 0.
+    #: Its place among the table's rows, from 0. A person's sessions share it.
     place: int
     key: Key
     #: ``participant_id``, ``group`` and the covariates; None where missing.
@@ -72,7 +79,10 @@ def find_table(folder: Path, settings: Settings) -> Path:
     """The table that the settings name, or else the folder's one participants table."""
     if settings.table:
         return folder / user_path(settings.table)
-    tables = [path for path in sorted(folder.iterdir()) if split_name(path)[1] in TABLE_SUFFIXES]
+    visible = [
+        p for p in sorted(folder.iterdir()) if not re.match(r"(?i)\.|~\$|cohort\.toml", p.name)
+    ]
+    tables = [path for path in visible if split_name(path)[1] in TABLE_SUFFIXES]
     named = [path for path in tables if split_name(path)[0].lower() == "participants"]
     if len(named) == 1:
         return named[0]
@@ -84,105 +94,144 @@ def find_table(folder: Path, settings: Settings) -> Path:
     )
 
 
-def read_participants(source: Path | pd.DataFrame, settings: Settings, remarks: Remarks) -> Table:
-    """The standard columns and the named covariates, in one spelling and as numbers."""
-    named = [name for name in settings.covariates if name not in STANDARD[2:]]
-    aliases = COLUMNS | {column: (name,) for column, name in settings.columns.items()}
+def standard_name(name: str, columns: Mapping[str, str] | None = None) -> str:
+    """The standard covariate that a heading is read as, such as ``site`` for ``SITE_ID``.
+
+    Any other heading is returned as it is. ``columns`` is the setting of that name, which a
+    cohort keeps in ``cohort.settings``.
+    """
+    stated = {heading(own): column for column, own in (columns or {}).items()}
+    usual = {heading(alias): column for column in STANDARD[2:] for alias in COLUMNS[column]}
+    return column if (column := (usual | stated).get(heading(name), "")) in STANDARD[2:] else name
+
+
+def read_participants(
+    source: Path | pd.DataFrame, settings: Settings, remarks: Remarks, folder: Path | None = None
+) -> Table:
+    """The standard columns and the named covariates, with any sessions tables below ``folder``."""
+    table, headings, header = _read_cells(source, settings, folder)
+    length = table["place"].nunique()
+    for line in table["line"][nameless := table["participant_id"].isna()]:
+        remarks.note("Skipped lines of the participants table that have no id", str(line))
+    says = next((column for column in table if column.startswith("says ")), "")
+    headings["group"] = headings.get(says, "group")
+    table = _decoded(table[~nameless], headings, settings)
+    table["group"] = one_spelling(table[says]) if says and table[says].count() else None
+    if table.empty or not (table["group"].count() or settings.undiagnosed):
+        raise InputError("No row has both an id and a group. Fill them in.")
+    for column in table.columns.intersection(list(COLUMNS)):
+        if heading(headings.get(column, column)) != heading(column):
+            remarks.note("Read the columns", f"{headings[column]} as {column}")
+    kept = {column: column for column in STANDARD if column in table}
+    for column in table.filter(regex="^named "):
+        name = column.removeprefix("named ")
+        if (standard := standard_name(name, settings.columns)) == name or headings.get(
+            standard
+        ) != headings[column]:
+            kept[name] = column
+    for column in [*list(kept.values())[2:], "years"]:
+        if column in table and table[column].count():
+            table[column] = covariate(table[column], headings[column], remarks)
+        elif column in STANDARD:
+            del kept[column]
+    table = table.sort_values([column for column in [*NUMERIC, *STANDARD] if column in kept])
+    table["visit"] = table["visit"].fillna("").map(visit_of)
+    spelled = table.assign(id=table["participant_id"].str.casefold()).drop_duplicates("id")
+    if len(alike := spelled["id"][spelled["key"].duplicated(keep=False)]):
+        raise InputError(f"The ids {some(alike)} may be one person. Respell or merge them.")
+    tables = [
+        table.assign(**dates)
+        for dates in read_dates(table.reindex(columns=["date", "start"]), remarks)
+    ]
+    if is_baseline_age(table, headings) and years_since_baseline(tables[0]).any():
+        remarks.note(f"Took {headings['age']} as the age at baseline, and added the time since.")
+        tables = [each.assign(age=each["age"] + years_since_baseline(each)) for each in tables]
+    return Table([list(_rows(each, kept)) for each in tables], header, length)
+
+
+def _read_cells(
+    source: Path | pd.DataFrame, settings: Settings, folder: Path | None
+) -> tuple[pd.DataFrame, dict[str, str], str]:
+    """Each person's rows and sessions as text, each column's heading, and the whole header.
+
+    A column of diagnoses is called ``says HEADING``, and a further covariate ``named HEADING``.
+    """
+    aliases = COLUMNS | SINCE_BASELINE | {c: (name,) for c, name in settings.columns.items()}
     diagnoses = set(map(heading, COLUMNS["group"] + aliases["group"]))
-    if copies := [name for name in named if heading(name) in diagnoses]:
+    if copies := [name for name in settings.covariates if heading(name) in diagnoses]:
         raise InputError(f"{some(copies)} is the diagnosis, and no covariate. Remove it.")
-    aliases |= {name: (name,) for name in named if name not in aliases}
+    required = ["participant_id", *["group"] * (not settings.undiagnosed), *settings.columns]
+    seen = set(map(heading, STANDARD))
+    for name in settings.covariates:
+        if heading(name) not in seen:
+            seen.add(heading(name))
+            aliases[f"named {name}"] = (name,)
+            required += [f"named {name}"] * (standard_name(name, settings.columns) == name)
     aliases |= {f"says {name}": (name,) for name in aliases["group"]}
 
     def remedy(column: str) -> str:
         line = f'columns = {{ {column} = "HEADING" }}'
-        return " Correct covariates." if column in named else " Name its heading." + cure(line)
+        return " Name its heading." + cure(line) if column in COLUMNS else " Correct covariates."
 
-    required = [
-        "participant_id",
-        *["group"] * (not settings.undiagnosed),
-        *settings.columns,
-        *named,
-    ]
+    sessions = read_sessions(folder, source, aliases)
+    required = [column for column in required if column == required[0] or column not in sessions]
     table = read_table(source, aliases, required, remedy)
-    headings, header = table.attrs["headings"], some(filter(None, table.attrs["header"]), 30)
-    for column in table.columns.intersection(list(COLUMNS)):
-        if heading(headings[column]) != heading(column):
-            remarks.note("Read the columns", f"{headings[column]} as {column}")
-    files = table.get("file", pd.Series("", table.index))
-    table = table.map(lambda cell: re.sub(r"^(\d+)\.0$", r"\1", " ".join(cell.split())))
-    table = table.assign(file=files)
-    table = table.mask(table.map(lambda cell: cell.casefold() in MISSING))
-    length, table["place"] = len(table), range(len(table))
-    for line in (nameless := table.index[table["participant_id"].isna()]):
-        remarks.note("Skipped lines of the participants table that have no id", str(line))
-    table = table.drop(index=nameless).dropna(axis="columns", how="all")
-    if table.empty or not ("group" in table or settings.undiagnosed):
-        raise InputError("No row has both an id and a group. Fill them in.")
-    for column in table.columns.intersection(["group", "site"]):
-        table[column] = _one_spelling(table[column])
-    table["group"] = table.get("group")
-    for column in table.columns.intersection(["sex", *NUMERIC, *named]):
-        values = _covariate(table[column], column, headings[column])
-        for cell in table[column][values.isna()].dropna().unique():
-            remarks.note(f"Took as missing these values of {column}", cell)
-        table[column] = values
-    kept = [column for column in (*STANDARD, *named) if column in table]
-    table = table.sort_values([column for column in [*NUMERIC, *STANDARD] if column in table])
-    rows = list(_rows(table, kept))
-    spelled = pd.Series({row.values["participant_id"].casefold(): row.key for row in rows})
-    if len(alike := spelled.index[spelled.duplicated(keep=False)]):
-        raise InputError(f"The ids {some(alike)} may be one person. Respell or merge them.")
-    dates = _dates(table["date"], remarks) if "date" in table else []
-    readings = [[r._replace(visit=r.visit._replace(day=d[r.line])) for r in rows] for d in dates]
-    return Table(readings or [rows], header, length)
+    headings = table.attrs["headings"] | sessions.attrs["headings"]
+    header = some(filter(None, table.attrs.pop("header")), 30)
+    table = table.apply(tidy).assign(line=table.index, place=range(len(table)))
+    written = table["participant_id"].fillna("")
+    table["participant_id"] = people = written.map(without_visit).mask(written == "")
+    in_id = pd.Series(
+        [w[len(p) :] or None for w, p in zip(written, people.fillna(""), strict=True)], table.index
+    )
+    table = table.assign(key=written.map(person_key), visit=table.get("visit", in_id).fillna(in_id))
+    if len(sessions):
+        # A stated file ends inference, unless the group beside it is only that of the baseline.
+        group = heading(table.attrs["headings"].get("group", "DX_bl"))
+        is_final = table.reindex(columns=["file"])["file"].notna() & (
+            group not in map(heading, AT_BASELINE)
+        )
+        columns = table.columns.union(sessions.columns, sort=False)
+        table = pd.DataFrame(with_sessions(table, sessions, is_final), columns=columns)
+    return table, headings, header
 
 
-def _rows(table: pd.DataFrame, kept: list[str]) -> Iterator[Row]:
-    stages, known = set(table["group"].dropna().map(stage)), set(STAGES.values())
-    at_baseline = {c: c.removeprefix("says ") in AT_BASELINE for c in table.filter(like="says ")}
-    for line, cells in table.astype(object).where(table.notna(), None).to_dict("index").items():
-        person, group = without_visit(written := cells["participant_id"]), cells["group"]
+def _decoded(table: pd.DataFrame, headings: dict[str, str], settings: Settings) -> pd.DataFrame:
+    """Apply ``codes``, whose keys are standard names or headings, to diagnoses and covariates."""
+    columns = [c for c in table if c in STANDARD[2:] or c.startswith(("says ", "named "))]
+    for name, codes in settings.codes.items():
+        meant = {heading(name), heading(headings.get(standard_name(name), name))}
+        if not (coded := [column for column in columns if heading(headings[column]) in meant]):
+            raise InputError(
+                f"codes has {name}, which is neither the group nor a covariate of the table. "
+                "Correct it, or add it to covariates."
+            )
+        table = table.assign(**{column: decoded(table[column], codes) for column in coded})
+    return table
+
+
+def _rows(table: pd.DataFrame, kept: dict[str, str]) -> Iterator[Row]:
+    spellings = {group.casefold(): group for group in table["group"].dropna()}
+    stages, known = set(map(stage, spellings)), set(STAGES.values())
+    at_baseline = {c: c.removeprefix("says ") in AT_BASELINE for c in table.filter(regex="^says ")}
+    for cells in table.astype(object).where(table.notna(), None).to_dict("records"):
+        group = cells["group"]
         # Another column can contradict the group only in words that both columns share.
         shared = stages | (known if group and stage(group) in known else set())
         said = [
-            (cells[column], at) for column, at in at_baseline.items() if group and cells[column]
+            (spellings.get(cells[column].casefold(), cells[column]), at)
+            for column, at in at_baseline.items()
+            if group and cells[column]
         ]
         said[1:] = [(dx, at) for dx, at in said[1:] if stage(dx) in shared and number(dx) is None]
         image = re.search(r"\d+", cells.get("image") or "")
         yield Row(
-            line,
+            cells["line"],
             cells["place"],
-            person_key(written),
-            {column: cells[column] for column in kept} | {"participant_id": person},
-            visit_of(cells.get("visit") or written[len(person) :]),
+            cells["key"],
+            {name: cells[column] for name, column in kept.items()},
+            cells["visit"]._replace(day=cells["date"]),
             int(image[0]) if image else None,
             cells.get("file"),
             [(group, said[0][1]), *said[1:]] if said else [],
         )
-
-
-def _one_spelling(names: pd.Series) -> pd.Series:
-    """Give names that differ only in case or leading zeros their commonest spelling."""
-    names = names.str.replace(r"^0+(?=\d+$)", "", regex=True)
-    return names.groupby(names.str.casefold()).transform(lambda same: same.mode()[0])
-
-
-def _covariate(cells: pd.Series, column: str, name: str) -> pd.Series:
-    if column == "sex":
-        codes = {"1": "M", "2": "F"} if heading(name) == "ptgender" else {}
-        return cells.str.casefold().map(SEXES | codes)
-    values = cells.map(number, na_action="ignore").astype(float)
-    if column in NUMERIC:
-        return values.where(values.between(0, 10**4))
-    is_numeric = values.count() > cells.count() / 2
-    return values.where(values.abs() < 1e100) if is_numeric else _one_spelling(cells)
-
-
-def _dates(cells: pd.Series, remarks: Remarks) -> list[pd.Series]:
-    """Each reading that leaves fewest dates unread, with None for those."""
-    days = cells.str.replace(r"[ T]\d+:.*", "", regex=True)
-    readings = [pd.to_datetime(days, format=form, errors="coerce") for form in DATE_FORMATS]
-    if (most := max(dates.count() for dates in readings)) < days.count():
-        remarks.note("Some dates cannot be read. Write them all as YYYY-MM-DD.")
-    return [d.astype(object).where(d.notna(), None) for d in readings if d.count() == most > 0]

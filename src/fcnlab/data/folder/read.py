@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fcnlab.data.atlas import Atlas, aal
+from fcnlab.data.atlas import AAL_SIZES, Atlas, aal
 from fcnlab.data.folder import layout
 from fcnlab.data.folder.discovery import ScanFile
 from fcnlab.data.folder.files import cure
@@ -24,8 +24,9 @@ from fcnlab.runtime.progress import progress
 MIN_TIME_POINTS = 10
 LARGEST_VALUE = 1e100
 OTHER_ATLAS = re.compile(
-    r"(?:(?<=seg-)|(?<=atlas-)|(?<=_rois_))(?![a-z0-9]*aal)[a-z0-9]+|(?<![a-z])(?:schaefer|craddock|dosenbach|gordon"
-    r"|glasser|brainnetome|desikan|destrieux|difumo|aicha|msdl|(?:harvard|yeo|power|shen|basc|cc|tian)_?\d)\d*"
+    r"(?:(?<=seg-)|(?<=atlas-))(?![a-z0-9]*aal)[a-z0-9]+|(?<=rois_)(?:ez|ho|tt)(?![a-z])"
+    r"|aal[23](?![\dx]|mm)|(?<![a-z])(?:schaefer|craddock|dosenbach|gordon|glasser|brainnetome"
+    r"|desikan|destrieux|difumo|aicha|msdl|(?:harvard|yeo|power|shen|basc|cc|tian)_?\d)\d*"
 )
 SCALES = {
     "z": r"fisher|matrixz|(^|[/_-])z_?@|@[_-]z$|resultsroi_",
@@ -39,6 +40,8 @@ class Scan(NamedTuple):
     values: np.ndarray
     axis: int | None
     is_named: bool
+    #: What ``layout.pairings`` gives for the file, where its regions are only taken to be AAL's.
+    pairings: np.ndarray | None
     scale: str | None = None
     censored: int = 0
 
@@ -56,6 +59,10 @@ class Reader:
         # AAL90 is the start of AAL116, so it can be cut from files of the whole.
         others = [self.atlas] if self.atlas and self.atlas.name != "aal90" else []
         self.atlases = others or [aal("aal116"), aal("aal90")]
+        # Only a table of regions vouches for their order: AAL's name or image does not.
+        atlas, names = self.atlases[0], list(aal("aal116").names)
+        is_table = atlas.name not in AAL_SIZES and not self.settings.atlas_is_image
+        self.as_aal = not is_table and list(atlas.names) in (names, names[:90])
         self.kept: dict[ScanFile, Scan] = {}
 
     def peek(self, file: ScanFile) -> np.ndarray | None:
@@ -98,11 +105,12 @@ class Reader:
             remarks.stop(problem, files[person].name)
             del scans[person]
         atlas = self.atlas or self.atlases[" 90 " in usual]
-        unnamed = [scan.values for scan in scans.values() if not scan.is_named]
+        unnamed = [scan.pairings for scan in scans.values() if scan.pairings is not None]
         if unnamed and not self.atlas:
             remarks.note(f"{len(atlas)} unnamed columns taken as AAL, in its usual order.")
+        for size in set(map(len, unnamed)):
             with remarks.about():
-                layout.refuse_other_order(np.mean([pearson(s) for s in unnamed[:200]], axis=0))
+                layout.refuse_other_order(*np.mean([p for p in unnamed if len(p) == size], axis=0))
         return {person: scan.values for person, scan in scans.items()}, atlas
 
     def _scan(self, file: ScanFile) -> Scan:
@@ -116,37 +124,52 @@ class Reader:
             grid = read_grid(file.path, settings.variable)
         else:
             grid = grid_of(self.stack[file.place], self.lists)
-        grid = grid if regions else apply_order_key(grid, file.path, self.atlases)
-        if regions and max(regions) < min(grid.values.shape):
-            block = grid.values[np.ix_(regions, regions)]
-            grid = (
-                grid
-                if as_matrix(block) is None
-                else _cut(grid, regions)._replace(values=block, rows=None)
-            )
-        axis: int | None
-        if (matrix := as_matrix(grid.values)) is not None:
-            axis, grid = 1, Grid(matrix, grid.columns or grid.rows)
-        else:
-            refuse_near_matrix(grid.values)
-            axis = layout.region_axis(grid, self.atlases, settings)
-            grid = grid if (usual_axis if axis is None else axis) else grid.transposed()
-            grid = _cut(grid, regions) if regions else grid
-        is_named = layout.named_order(grid.columns, self.atlases) is not None
-        if not (is_named or self.atlas) and (other := OTHER_ATLAS.search(file.pattern)):
+        grid = apply_order_key(grid, file.path, self.atlases, regions)
+        is_named = any(layout.named_order(x, self.atlases) is not None for x in grid[1:])
+        if self.as_aal and not is_named and (other := OTHER_ATLAS.search(file.pattern)):
             raise InputError(
                 f"Its name gives the atlas {other[0]}, not AAL." + cure(layout.ATLAS_LINE)
             )
+        within = regions and max(regions) < min(grid.values.shape)
+        matrix = as_matrix(grid.values[np.ix_(regions, regions)] if within else grid.values)
+        axis: int | None
+        if matrix is not None:
+            axis, whole = 1, Grid(grid.values if within else matrix, grid.columns or grid.rows)
+        else:
+            refuse_near_matrix(grid.values)
+            axis = layout.region_axis(grid, self.atlases, settings)
+            whole = grid if (usual_axis if axis is None else axis) else grid.transposed()
+        grid = _cut(whole, regions) if regions else whole
         order = layout.region_order(grid.columns, grid.values.shape[1], self.atlases)
+        is_named, pairings = layout.named_order(grid.columns, self.atlases) is not None, None
+        if self.as_aal and not is_named:
+            places = np.take(regions, order) if regions else order
+            pairings = _pairings_before_cutting(whole.values, places, matrix is not None)
         order = order[: len(self.atlas or order)]
-        # The place ABSENT is this last, empty one.
-        values = np.pad(grid.values, ((0, matrix is not None), (0, 1)))[:, order]
         if matrix is not None:
             named = next((s for s, sign in SCALES.items() if re.search(sign, file.pattern)), None)
-            correlations, scale = to_correlations(values[order], settings.matrices, named)
-            return Scan(correlations, axis, is_named, scale)
+            values = np.pad(matrix, (0, 1))[np.ix_(order, order)]  # ABSENT is the added place.
+            correlations, scale = to_correlations(values, settings.matrices, named)
+            return Scan(correlations, axis, is_named, pairings, scale)
+        values = np.where(order == layout.ABSENT, 0, grid.values[:, order])
         series = _checked(values[~interpolated(file.path, len(values))])
-        return Scan(series, axis, is_named, censored=len(values) - len(series))
+        return Scan(series, axis, is_named, pairings, censored=len(values) - len(series))
+
+
+def _pairings_before_cutting(values: np.ndarray, places: np.ndarray, is_matrix: bool) -> np.ndarray:
+    """A region's partner may lie beyond the cut, so the columns after it are added, up to 116."""
+    width = min(values.shape) if is_matrix else values.shape[1]
+    if width in layout.LATER_AAL_SIZES:
+        raise InputError(
+            f"Its {width} regions are as many as AAL2 or AAL3 has, and no part of those is AAL. "
+            "Remove regions, and name its atlas." + cure(layout.ATLAS_LINE)
+        )
+    places = np.r_[places, np.setdiff1d(np.arange(places.min(), width), places)][:116]
+    if is_matrix:
+        matrix = np.nan_to_num(values[np.ix_(places, places)]).clip(-1, 1)
+        return layout.pairings(np.where(matrix, matrix, matrix.T))  # Either triangle may be empty.
+    signals = np.where(np.abs(values[:, places]) < LARGEST_VALUE, values[:, places], 0)
+    return layout.pairings(pearson(signals[signals.any(axis=1) | ~signals.any()]))
 
 
 def _cut(grid: Grid, regions: Sequence[int]) -> Grid:

@@ -1,5 +1,6 @@
 """Atlases from a user's label image or table of regions."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,15 @@ from fcnlab.data.folder.files import (
     split_name,
     user_path,
 )
-from fcnlab.data.folder.tables import MISSING, TABLE_SUFFIXES, number, plain, read_table
+from fcnlab.data.folder.tables import (
+    MISSING,
+    TABLE_SUFFIXES,
+    heading,
+    number,
+    plain,
+    read_lines,
+    read_table,
+)
 from fcnlab.errors import InputError
 
 MIN_REGIONS = 3
@@ -36,16 +45,17 @@ AXES = ["x", "y", "z"]
 def load_atlas(source: str | Path = "aal116") -> Atlas:
     """Load ``aal90``, ``aal116``, a label image or a table of regions.
 
-    A table has whichever are known of ``id``, ``name``, ``x, y, z`` and ``network``. An
-    image and a table that share a stem are read together: the table then needs only ``id``,
-    and the image gives the centroids. Without networks, the centroids are clustered.
+    A table has whichever are known of ``id``, ``name``, ``x, y, z`` and ``network``, or is a list
+    of names. An image and a table that share a stem are read together: the table then needs only
+    ``id``, and the image gives the centroids. Without networks, the centroids are clustered.
     """
     if str(source).lower() in AAL_SIZES:
         return aal(str(source).lower())
     path = user_path(source)
     if split_name(path)[1] not in IMAGE_SUFFIXES + TABLE_SUFFIXES or not path.is_file():
+        cause = "is not a kind of file that is read" if path.exists() else "was not found"
         raise InputError(
-            f"The atlas {source} was not found. Give aal90, aal116, or the path of a label image "
+            f"The atlas {source} {cause}. Give aal90, aal116, or the path of a label image "
             "(.nii, .nii.gz) or of a table of regions (.tsv, .csv, .txt, .xlsx)."
         )
     image = _part(path, IMAGE_SUFFIXES)
@@ -100,8 +110,28 @@ def _part(path: Path, suffixes: tuple[str, ...]) -> Path | None:
     return path if split_name(path)[1] in suffixes else sibling(path, suffixes)
 
 
+def _read_names(path: Path) -> pd.DataFrame | None:
+    """The regions of a file that has one name on each line, with or without a heading."""
+    lines = pd.Series(next(read_lines(path, separator="\t"), {}), dtype=str).str.strip(" \t,;")
+    lines = lines[(lines != "") & ~lines.str.startswith("#")]
+    if len(headed := lines.index[lines.map(heading).isin(map(heading, COLUMNS["name"]))]):
+        lines = lines.loc[headed[0] + 1 :]
+    elif lines.map(_is_header).any():
+        return None
+    has_columns = lines.str.contains(r"\t|(?:^|[,;|] *)[-+]?[\d.]+(?:[ ,;|]|$)").any()
+    return None if has_columns else lines.to_frame("name")
+
+
+def _is_header(line: str) -> bool:
+    """Whether a cell is a heading. One word proves less, as in "Left frontal region"."""
+    headings = {heading(name) for names in COLUMNS.values() for name in names if name[1:]}
+    cells, words = ({*map(heading, re.split(mark, line))} & headings for mark in ("[,;|]", " "))
+    return bool(cells) or len(words) > 1 or "name" in words
+
+
 def _read_regions(path: Path, required: list[str]) -> pd.DataFrame:
-    table = read_table(path, COLUMNS, required)
+    table = None if required else _read_names(path)
+    table = read_table(path, COLUMNS, required) if table is None else table
     table = table[[column for column in table if column in required or any(table[column])]]
     if 0 < len(table.columns.intersection(AXES)) < len(AXES):
         raise InputError("The table has only some of the columns x, y and z. Give all or none.")

@@ -1,5 +1,6 @@
 """What reading a folder turned up, gathered so that it can all be told at once."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,14 +13,22 @@ from fcnlab.errors import InputError
 class Remarks:
     """Problems that stop a run and notes that do not, each with its places; who was left out."""
 
-    problems: dict[str, list[str]] = field(default_factory=dict)
+    #: By cause, which is a message without its numbers: each message, and its places.
+    problems: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     noted: dict[str, list[str]] = field(default_factory=dict)
     exclusions: dict[str, str] = field(default_factory=dict)
 
     @property
     def errors(self) -> list[str]:
-        """Each problem once, and then a few of the files that have it."""
-        return [f"{why}{WHERE}{some(at)}" if at else why for why, at in self.problems.items()]
+        """Each cause once, in the words for its first files, and a few of the files."""
+        errors = []
+        for messages in self.problems.values():
+            (why, first), *others = messages.items()
+            alike = some(place for _, places in others for place in places)
+            errors.append(
+                why + f"{WHERE}{some(first)}" * bool(first) + f"; likewise {alike}" * bool(alike)
+            )
+        return errors
 
     @property
     def notes(self) -> list[str]:
@@ -28,7 +37,8 @@ class Remarks:
     def stop(self, problem: str, *places: str) -> None:
         """Record a problem that stops the run. A place that it names itself comes first."""
         problem, *named = problem.split(WHERE)
-        self.problems.setdefault(problem, []).extend(named or places)
+        messages = self.problems.setdefault(re.sub(r"-?\d[\d,.]*", "#", problem), {})
+        messages.setdefault(problem, []).extend(named or places)
 
     def note(self, note: str, *places: str) -> None:
         """Record an assumption or an oddity."""

@@ -2,9 +2,8 @@
 
 from fcnlab.data.folder.groups import agree
 from fcnlab.data.folder.participants import Row
-from fcnlab.data.folder.visits import Visit, precedes, visit_of
+from fcnlab.data.folder.visits import MOST_DAYS, Visit, are_apart, precedes, visit_of
 
-MOST_DAYS = 90
 BASELINE = visit_of("bl")
 
 
@@ -25,6 +24,12 @@ def rows_of_scan(rows: list[Row], scan: Visit) -> tuple[list[Row], str]:
         and set(row.visit.rest.split()) <= words
     ]
     return same or [row for row in rows if row.visit.is_baseline and scan.is_baseline], "its visit"
+
+
+def is_of_another_time(row: Row, scan: Visit) -> bool:
+    """Whether a row is known not to be the scan's. One that names only a baseline is of that."""
+    only_baseline = row.said and not row.visit.marks and all(at for _, at in row.said)
+    return are_apart(row.visit._replace(marks=BASELINE.marks) if only_baseline else row.visit, scan)
 
 
 def earliest(rows: list[Row]) -> list[Row]:
@@ -50,7 +55,6 @@ def _at(row: Row, rows: list[Row], scan: Visit) -> tuple[list[str], bool]:
         # A baseline's finer name stands until the visit's diagnosis contradicts it.
         stands = not current or agree(names[0], current[0])
         return names[:1] * stands + current, bool(current)
-    is_first = any(precedes(row.visit, other.visit) for other in rows)
-    if names and row.said[0][1] and (row.visit.is_baseline or scan.is_baseline or is_first):
+    if names and row.said[0][1] and (row.visit.is_baseline or scan.is_baseline):
         return names[:1], True
     return names, bool(names)

@@ -1,16 +1,18 @@
 """The optional ``cohort.toml``."""
 
 import tomllib
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Container, Mapping
+from numbers import Real
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, InstanceOf, ValidationError
 
 from fcnlab.data.atlas import AAL_SIZES, Atlas
 from fcnlab.data.cohort import STANDARD
-from fcnlab.data.folder.files import reading, user_path
+from fcnlab.data.folder.files import IMAGE_SUFFIXES, reading, user_path
 from fcnlab.data.folder.images import PRESETS, TR_RANGE
+from fcnlab.data.folder.names import Key, owners
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.errors import InputError
 
@@ -20,8 +22,9 @@ COLUMNS = (*STANDARD, "file", "visit", "date", "image")
 Text = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)
 ]
+Cell = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Real) else v)]
 Names = Annotated[
-    tuple[Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int) else v)], ...],
+    tuple[Cell, ...],
     Field(min_length=1, description='names, such as ["A", "B"]'),
     BeforeValidator(lambda names: names if isinstance(names, list | tuple | set) else [names]),
 ]
@@ -35,6 +38,8 @@ Column = Annotated[str, Field(pattern=f"^({'|'.join(COLUMNS)})$")]
 class Settings(BaseModel, frozen=True):
     """The keys of ``cohort.toml``, which ``load_cohort`` describes."""
 
+    name: Text = "your cohort"
+    ids_are_distinct: bool = Field(False, strict=True, description="true or false")
     patients: Names = ()
     controls: Names = ()
     covariates: Names = ()
@@ -42,6 +47,9 @@ class Settings(BaseModel, frozen=True):
     max_fd: float | None = Field(None, gt=0, strict=True, description="millimetres, such as 0.2")
     table: Text | None = None
     columns: dict[Column, Text] = Field({}, description=f"headings for {', '.join(COLUMNS)}")
+    codes: dict[Text, dict[Cell, Cell]] = Field(
+        {}, description='such as { sex = { 1 = "M", 2 = "F" } }'
+    )
     files: Text | None = None
     stack: Text | None = None
     variable: Text | None = None
@@ -60,6 +68,22 @@ class Settings(BaseModel, frozen=True):
         spans = [span.split("-") for span in (self.regions or "").split(",") if span]
         return [index for span in spans for index in range(int(span[0]) - 1, int(span[-1]))]
 
+    @property
+    def atlas_is_image(self) -> bool:
+        return str(self.atlas).lower().endswith(IMAGE_SUFFIXES)
+
+    def record(self, people: Container[Key]) -> dict[str, Any]:
+        """What was set, for JSON. A path keeps its last part, less any of these people's ids."""
+        atlas = self.atlas.name if isinstance(self.atlas, Atlas) else self.atlas
+        record = self.model_copy(update={"atlas": atlas}).model_dump(
+            mode="json", exclude_defaults=True
+        )
+        for key in record.keys() & {"table", "stack", "atlas", "files"}:
+            record[key] = PureWindowsPath(record[key]).name if key != "files" else record[key]
+            for text in owners(Path(record[key]), people).values():
+                record[key] = record[key].replace(text, "ID")
+        return record
+
 
 def read_settings(folder: Path | None, keywords: Mapping[str, Any], remarks: Remarks) -> Settings:
     """The file's valid settings, overridden by the keywords; ``more_covariates`` adds to them."""
@@ -69,7 +93,7 @@ def read_settings(folder: Path | None, keywords: Mapping[str, Any], remarks: Rem
             with remarks.about(path.name):
                 stated |= {key.lower(): (value, [path.name]) for key, value in _parse(path).items()}
     keywords = dict(keywords)
-    more = keywords.pop("more_covariates", ())
+    more = keywords.pop("more_covariates", None) or ()
     stated |= {key: (value, []) for key, value in keywords.items() if value is not None}
     settings: dict[str, Any] = {}
     for key, (value, origin) in stated.items():

@@ -8,6 +8,7 @@ import numpy as np
 from fcnlab.data.atlas import AAL_SIZES, Atlas
 from fcnlab.data.folder.files import cure, naming, sibling, some, split_name
 from fcnlab.data.folder.grids import Grid
+from fcnlab.data.folder.layout import ATLAS_LINE
 from fcnlab.data.folder.tables import number, read_table
 from fcnlab.errors import InputError
 
@@ -22,8 +23,8 @@ def beside_run(path: Path, *endings: str) -> Path | None:
     return next(filter(None, (sibling(path, [".tsv"], run + ending) for ending in endings)), None)
 
 
-def apply_order_key(grid: Grid, path: Path, atlases: list[Atlas]) -> Grid:
-    """Keep the columns of the one mask in DPARSF's key that fits, and label them from it."""
+def apply_order_key(grid: Grid, path: Path, atlases: list[Atlas], regions: list[int]) -> Grid:
+    """Keep and label the one mask in DPARSF's key that fits, or hold ``regions`` against it."""
     stem, found = RESULT.subn("ROI_OrderKey_", path.stem)
     if not (found and (key_file := sibling(path, (".tsv", ".csv"), stem))):
         return grid
@@ -37,15 +38,20 @@ def apply_order_key(grid: Grid, path: Path, atlases: list[Atlas]) -> Grid:
         PureWindowsPath(m).name: list(at)
         for m, at in key.groupby("mask", sort=False).groups.items()
     }
-    fitting = [name for name in masks if len(masks[name]) in map(len, atlases)]
-    if atlases[0].name in AAL_SIZES and (len(atlases) > 1 or len(masks) > 1):
+    sized = [name for name in masks if len(masks[name]) in map(len, atlases)]
+    is_aal, fitting = atlases[0].name in AAL_SIZES, sized
+    if regions and (not is_aal or any(set(regions) <= set(masks[name]) for name in sized)):
+        return grid
+    if is_aal and (len(atlases) > 1 or len(masks) > 1):
         # DPARSF reslices each mask to FCROI_n, a name that tells nothing.
-        fitting = [name for name in fitting if re.search(r"aal|^fcroi", name, re.I)]
-    if len(fitting) != 1:
-        spans = some((f"{at[0] + 1}-{at[-1] + 1}" for at in masks.values()), 12)
+        fitting = [name for name in sized if re.search(r"aal|^fcroi", name, re.I)]
+    if regions or len(fitting) != 1:
+        spans = {name: f"{at[0] + 1}-{at[-1] + 1}" for name, at in masks.items()}
+        offers = (f'regions = "{spans[name]}"    # if {name} is that atlas' for name in sized)
         raise InputError(
-            f"Its ROI_OrderKey has masks in the columns {spans}, and not exactly one is known to "
-            f"be {atlases[0].name}. Name the atlas's columns." + cure('regions = "FIRST-LAST"')
+            f"Its ROI_OrderKey has masks in the columns {some(spans.values(), 12)}, and the "
+            f"columns of {atlases[0].name} are not among them for certain."
+            + cure(*offers, ATLAS_LINE)
         )
     columns = masks[fitting[0]]
     is_matrix = not path.stem.lower().startswith("roisignals")

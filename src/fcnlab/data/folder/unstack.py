@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fcnlab.data.atlas import Atlas
 from fcnlab.data.folder.matrices import as_matrix, from_edges
@@ -16,6 +17,14 @@ def unstack(
     array: Any, lists: dict[str, list[str]], table: Table, atlases: list[Atlas]
 ) -> Sequence[Any]:
     """An array for each row, from a list of them, a 3D array, or a row of edges each."""
+    if isinstance(array, pd.Series | pd.DataFrame):
+        # An index of small whole numbers is pandas' own count of rows, unless it has a name.
+        is_count = (
+            not array.index.name
+            and array.index.dtype.kind == "i"
+            and array.index.min() < len(array)
+        )
+        array, lists = array.to_numpy(), {} if is_count else {"index": list(map(str, array.index))}
     if isinstance(array, np.ndarray) and array.dtype != object:
         array = array.squeeze()
         axes = [axis for axis, length in enumerate(array.shape) if length == table.length]
@@ -34,8 +43,10 @@ def unstack(
         raise InputError(f"There are {len(array)} scans, but the table has {table.length} rows.")
     keys = [row.key for row in sorted(table.readings[0], key=lambda row: row.place)]
     for name, labels in lists.items():
-        if (held := list(map(person_key, labels))) != keys and sorted(held) == sorted(keys):
+        held = list(map(person_key, labels))
+        if held != keys and len(held) == len(keys) and len({*held} & {*keys}) > len({*keys}) / 2:
             raise InputError(
-                f"Its list {name} has the table's ids in another order. Sort the table so."
+                f"The scans' {name} has the table's ids in another order, or some other ids. Give "
+                "the table a row for each scan, in the same order."
             )
     return array

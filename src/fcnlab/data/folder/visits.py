@@ -9,6 +9,8 @@ import pandas as pd
 #: A way of counting, and a place in that count.
 Mark = tuple[str, int]
 
+#: A row and a scan this close in time are of one visit.
+MOST_DAYS = 90
 NAMED = (
     dict.fromkeys(("sc", "scmri", "screening"), ("month", -1))
     | dict.fromkeys(("bl", "baseline", "pre", "test"), ("month", 0))
@@ -39,6 +41,19 @@ class Visit(NamedTuple):
     @property
     def is_baseline(self) -> bool:
         return any(count == "month" and place <= 0 for count, place in self.marks)
+
+
+def are_apart(one: Visit, other: Visit) -> bool:
+    """Whether their dates, or else the names of their visits, show two different times."""
+    if one.day is not None and other.day is not None:
+        return abs((one.day - other.day).days) > MOST_DAYS
+    first, second = (
+        Visit(marks=tuple(mark for mark in each.marks if mark[0] not in ("run", "image")))
+        for each in (one, other)
+    )
+    if not (first.marks and second.marks) or (first.is_baseline and second.is_baseline):
+        return False
+    return precedes(first, second) or precedes(second, first)
 
 
 def visit_of(text: str) -> Visit:
@@ -75,5 +90,8 @@ def _mark(found: re.Match[str]) -> Mark:
         return NAMED[found["name"]]
     if found["letter"]:
         return "letter", ord(found["letter"])
-    count = found["count"] or ""
-    return COUNTS.get(count, count), int(found["place"] or found["bare"])
+    count, place = found["count"] or "", int(found["place"] or found["bare"])
+    count = COUNTS.get(count, count)
+    # A number too large for a count may be a date with its day first, so it has no order.
+    is_count = count == "image" or place < (100 if count == "visit" else 10_000)
+    return (count, place) if is_count else (f"{count} {place}", 0)

@@ -48,9 +48,9 @@ def read_images(
                 if motion is not None:
                     mean_fd[person] = (motion := motion.iloc[steps.dropped_volumes :]).mean()
                     millimetres, allowed = steps.motion_limit or (np.inf, 0)
-                    if (seconds := np.sum(motion > millimetres) * (tr or 0)) > allowed:
+                    if np.sum(motion > millimetres) * (tr or 0) > allowed:
                         remarks.exclusions[person] = (
-                            f"moved more than {millimetres} mm for {seconds:g} s"
+                            f"moved more than {millimetres} mm for over {allowed:g} s"
                         )
                         continue
             elif steps.confounds and any(confounds.values()):
