@@ -39,7 +39,7 @@ ONE_PERSON = [
     ("group,session CN,ses-d0000 MCI,ses-d2400", "A_ses-d2430 A_ses-d3100", OTHER_TIME),
     ("group,session CN,ses-d0000 MCI,ses-d2400", "A_ses-d2400 A_ses-d3100", ("A_ses-d2400", "MCI")),
     ("group,visit CN,bl MCI,m48", "A_ses-M054 A_ses-M072", OTHER_TIME),
-    ("group,visit CN,bl MCI,m48", "A_y5 A_y6", DISAGREE),
+    ("group,visit CN,bl MCI,m48", "A_y3 A_y4", DISAGREE),
     ("group,visit CN,1 MCI,2", "A_ses-3 A_ses-4", OTHER_TIME),
     ("group,visit CN,bl", "A_m24", OTHER_TIME),
     ("group,visit CN,bl", "A_run-2", ("A_run-2", "CN")),
