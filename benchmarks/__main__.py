@@ -21,6 +21,7 @@ from benchmarks import (
     graphs,
     networks,
     nyu_coverage,
+    reading,
     scaling,
 )
 from benchmarks.pages import fill
@@ -43,6 +44,7 @@ SECTIONS = {
     "table-3": graphs.table_3_rows,
     "commands": commands.rows,
     "features": features.rows,
+    "reading": reading.rows,
     "methods": commands.method_rows,
     "full-book": commands.full_book_rows,
     "scaling": scaling.rows,

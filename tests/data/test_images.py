@@ -140,6 +140,18 @@ def test_the_cache_follows_the_content_of_the_file(tmp_path, monkeypatch):
     assert len(calls) == 2
 
 
+def test_extraction_is_keyed_by_its_code_and_takes_strings(tmp_path, monkeypatch):
+    monkeypatch.setenv("FCNLAB_CACHE", str(tmp_path / "cache"))
+    image_of(noise(0)).to_filename(scan := str(tmp_path / "scan.nii"))
+    LABELS_IMAGE.to_filename(labels := str(tmp_path / "labels.nii"))
+    (edited := tmp_path / "edited.py").write_text("# Another version.")
+    for source, entries in ((images.__file__, 1), (images.__file__, 1), (str(edited), 2)):
+        monkeypatch.setattr(images, "__file__", source)
+        series = extract_series(scan, labels, preset="none")
+        np.testing.assert_allclose(series, 100 + noise(0), rtol=1e-5)
+        assert len(list(tmp_path.rglob("*.pkl"))) == entries
+
+
 def test_faults_in_headers_and_confounds_are_listed_together(fmriprep):
     LABELS_IMAGE.to_filename(bold(fmriprep, "P1"))
     confounds(fmriprep, "P2").unlink()

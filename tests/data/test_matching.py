@@ -140,6 +140,13 @@ def test_a_number_is_not_always_an_id(ids, names, cause, study, tmp_path):
         load_cohort(tmp_path)
 
 
+def test_a_doubt_that_the_list_leaves_open_still_stops(study, tmp_path):
+    study("id,group 1,CN 2,MCI 3,CN 4,MCI 5,CN 6,MCI", "dummy_1 ts_2 ts_3 ts_4 ts_5 ts_6")
+    check_cohort(tmp_path).matching.to_csv(tmp_path / "list.csv", index=False)
+    with pytest.raises(InputError, match="Only a short number"):
+        load_cohort(tmp_path, table="list.csv")
+
+
 def test_ids_that_look_like_an_atlas_or_a_visit(study, tmp_path):
     scans = study("id,group CC110033,CN V02,MCI", "sub-CC110033_rest V02_rest")
     np.testing.assert_array_equal(load_cohort(tmp_path).series[1], scans["V02_rest"])

@@ -49,7 +49,7 @@ def oddities(scans: Sequence[np.ndarray], participants: pd.DataFrame, atlas: Atl
 
 
 def _edges(scan: np.ndarray, count: int) -> np.ndarray:
-    edges = pearson(scan)[np.triu_indices(scan.shape[1], 1)]
+    edges = pearson(scan)[~np.tri(scan.shape[1], dtype=bool)]
     return edges[np.linspace(0, len(edges) - 1, count, dtype=int)]
 
 

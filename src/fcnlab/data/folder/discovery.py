@@ -88,20 +88,22 @@ def find_files(
         relative, (stem, suffix) = path.relative_to(folder), split_name(path)
         name = relative.as_posix()
         kinds = [kind for ending, kind in UNREAD.items() if re.search(ending, name.lower())]
-        if path in taken or OTHER_FILES.search(stem.lower()) or suffix == ".toml":
+        if OTHER_FILES.search(stem.lower()) or suffix == ".toml":
             continue
         if kinds or suffix not in SUFFIXES:
             unread[[*kinds, suffix][0]] += 1
         elif fnmatchcase(name.lower(), (settings.files or "*").lower()):
             texts = owners(relative, ids)
-            strays += [] if texts else [ScanFile(path, name, "")]
+            strays += [] if texts or path in taken else [ScanFile(path, name, "")]
             for key, text in texts.items():
                 doubt = TWO_IDS if len(texts) > 1 else ""
                 named.append((key, text, ScanFile(path, name, pattern_of(relative, text), doubt)))
     if strays and named:
         remarks.note("Skipped files that match no id", *(file.name for file in strays))
     others = [some(file.name for file in strays), *(f"{n} {kind}" for kind, n in unread.items())]
-    return _with_doubts(named, strays, ids), some(filter(None, others), 9)
+    found = _with_doubts(named, strays, ids)
+    found = {key: free for key in found if (free := [f for f in found[key] if f.path not in taken])}
+    return found, some(filter(None, others), 9)
 
 
 def _with_doubts(

@@ -83,8 +83,10 @@ def reading(path: Path, kind: str, limit: int = MAX_FILE_BYTES) -> Iterator[None
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Put a file's name after any ``InputError``."""
+    """Put a file's name after any ``InputError`` that names none."""
     try:
         yield
     except InputError as error:
+        if WHERE in str(error):
+            raise
         raise InputError(f"{error}{WHERE}{path.name}") from error

@@ -117,7 +117,7 @@ def _from_lines(lines: Lines) -> Grid:
     index, start = None, 0
     while width - start > 2:
         first = _column(body, start)
-        texts = sum(number(cell) is None and not DECIMAL.match(cell) for cell in first)
+        texts = sum(not DECIMAL.match(cell) and number(cell) is None for cell in first)
         if texts == len(first):
             index = first
         elif any(first):

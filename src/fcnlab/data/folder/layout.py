@@ -11,7 +11,6 @@ from fcnlab.data.folder.files import cure, some
 from fcnlab.data.folder.grids import Grid
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.tables import number, plain
-from fcnlab.data.scans import unit_signals
 from fcnlab.errors import InputError
 
 ATLAS_LINE = 'atlas = "PATH"    # a label image, or a table of the regions'
@@ -19,6 +18,7 @@ AXIS_LINES = 'regions_in = "columns"    # or', 'regions_in = "rows"'
 #: The lead in smoothness that decides between two axes that fit; twice it refutes the only one.
 LEAD = 0.1
 ABSENT = -1
+LARGEST_VALUE = 1e100
 NUMBERED = re.compile(r"#*(\D*)(\d{1,9})(\.0+)?")
 #: AAL2 and AAL3 begin like AAL, but number their regions otherwise from the third on.
 LATER_AAL_SIZES = (94, 120, 166, 170)
@@ -42,7 +42,9 @@ def region_axis(grid: Grid, atlases: list[Atlas], settings: Settings) -> int | N
             f"It has {shape[0]} rows and {shape[1]} columns, but {atlases[0].name} has "
             f"{len(atlases[0])} regions. Name its atlas." + cure(ATLAS_LINE, *part)
         )
-    values = np.nan_to_num(grid.values, posinf=0, neginf=0).clip(-1e100, 1e100)
+    values = np.where(np.abs(grid.values) < LARGEST_VALUE, grid.values, 0)
+    values -= values.mean(axis=0)
+    values -= values.mean(axis=1, keepdims=True)
     lead = _smoothness(values) - _smoothness(values.T)
     if len(fits) == 2 and abs(lead) > LEAD:
         return int(lead > 0)
@@ -122,29 +124,26 @@ def is_count(labels: list[str] | None) -> bool:
     return not labels or set(np.diff(_numbered(labels))) == {1}
 
 
-def pairings(correlations: np.ndarray) -> np.ndarray:
-    """How well left and right correlate in AAL's order, then in each with one hemisphere first."""
+def refuse_other_order(correlations: np.ndarray) -> None:
+    """Raise where left and right are far better paired by another usual order than by AAL's."""
     pairs, size = np.arange(45), len(correlations)
-    halves, mirrors = np.arange(45, size - 44)[:, None], np.arange(89, size)[:, None]
-    others = correlations[pairs, np.r_[halves + pairs, mirrors - pairs]].mean(axis=1)
-    return np.r_[correlations[2 * pairs, 2 * pairs + 1].mean(), others]
-
-
-def refuse_other_order(usual: float, *others: float) -> None:
-    """Raise where the mean :func:`pairings` are far better in another order than in AAL's."""
-    if max(others) > usual + 0.1:
+    halves = [pairs + offset for offset in range(45, size - 44)]
+    mirrors = [last - pairs for last in range(89, size)]
+    other = max(correlations[pairs, partners].mean() for partners in halves + mirrors)
+    if other > (usual := correlations[2 * pairs, 2 * pairs + 1].mean()) + 0.1:
         raise InputError(
             f"The unnamed regions are not in AAL's order, where left and right alternate: those "
-            f"pairs correlate at {usual:.2f}, but at {max(others):.2f} if one hemisphere comes "
-            "first. Name a table that lists the regions in the files' order."
+            f"pairs correlate at {usual:.2f}, but at {other:.2f} if one hemisphere comes first. "
+            "Name a table that lists the regions in the files' order."
             + cure('atlas = "regions.csv"')
         )
 
 
 def _smoothness(values: np.ndarray) -> float:
-    """How alike most neighbouring rows are, once the means of rows and columns are removed."""
-    rows = unit_signals((values - values.mean(axis=0)).T)
-    return max(float(np.quantile((rows[:, 1:] * rows[:, :-1]).sum(axis=0), 0.25)), LEAD)
+    """The lower quartile of the correlations between neighbouring rows, which have mean zero."""
+    norms = np.sqrt(np.einsum("ij,ij->i", values, values)).clip(1 / LARGEST_VALUE)
+    alike = np.einsum("ij,ij->i", values[1:], values[:-1]) / (norms[1:] * norms[:-1])
+    return max(float(np.sort(alike)[len(alike) // 4]), LEAD)
 
 
 @lru_cache(4096)

@@ -17,13 +17,15 @@ STATE = cure('matrices = "r"    # Pearson, or', 'matrices = "z"    # Fisher')
 
 def as_matrix(values: np.ndarray) -> np.ndarray | None:
     """The whole matrix, if an array holds one or one of its triangles; None for signals."""
-    if len(values) != values.shape[1] or not np.nan_to_num(values).any():
+    if len(values) != values.shape[1] or not (filled := np.abs(values) > 0).any():
         return None
     below = np.tri(len(values), k=-1, dtype=bool)
     for half in (below, below.T):
-        if not np.nan_to_num(values[half]).any():
+        if not (filled & half).any():
             return np.where(half, values.T, values)
-    return values if is_symmetric(np.where(below | below.T, values, 0)) else None
+    edges = np.where(below | below.T, values, 0)
+    # A corner is enough to rule out nearly every recording, and is far quicker to compare.
+    return values if is_symmetric(edges[:30, :30]) and is_symmetric(edges) else None
 
 
 def refuse_near_matrix(values: np.ndarray) -> None:

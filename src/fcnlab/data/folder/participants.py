@@ -79,10 +79,8 @@ def find_table(folder: Path, settings: Settings) -> Path:
     """The table that the settings name, or else the folder's one participants table."""
     if settings.table:
         return folder / user_path(settings.table)
-    visible = [
-        p for p in sorted(folder.iterdir()) if not re.match(r"(?i)\.|~\$|cohort\.toml", p.name)
-    ]
-    tables = [path for path in visible if split_name(path)[1] in TABLE_SUFFIXES]
+    tables = [path for path in sorted(folder.iterdir()) if split_name(path)[1] in TABLE_SUFFIXES]
+    tables = [path for path in tables if not re.match(r"(?i)\.|~\$|cohort\.toml", path.name)]
     named = [path for path in tables if split_name(path)[0].lower() == "participants"]
     if len(named) == 1:
         return named[0]
@@ -122,27 +120,21 @@ def read_participants(
     for column in table.columns.intersection(list(COLUMNS)):
         if heading(headings.get(column, column)) != heading(column):
             remarks.note("Read the columns", f"{headings[column]} as {column}")
+    table = table.drop(columns=[c for c in STANDARD[2:] if c in table and not table[c].count()])
     kept = {column: column for column in STANDARD if column in table}
-    for column in table.filter(regex="^named "):
-        name = column.removeprefix("named ")
-        if (standard := standard_name(name, settings.columns)) == name or headings.get(
-            standard
-        ) != headings[column]:
-            kept[name] = column
-    for column in [*list(kept.values())[2:], "years"]:
-        if column in table and table[column].count():
+    for name in (column.removeprefix("named ") for column in table.filter(regex="^named ")):
+        standard = standard_name(name, settings.columns)
+        if standard == name or headings.get(standard) != headings[f"named {name}"]:
+            kept[name] = f"named {name}"
+    for column in table.columns.intersection([*list(kept.values())[2:], "years"]):
+        if table[column].count():
             table[column] = covariate(table[column], headings[column], remarks)
-        elif column in STANDARD:
-            del kept[column]
     table = table.sort_values([column for column in [*NUMERIC, *STANDARD] if column in kept])
     table["visit"] = table["visit"].fillna("").map(visit_of)
     spelled = table.assign(id=table["participant_id"].str.casefold()).drop_duplicates("id")
     if len(alike := spelled["id"][spelled["key"].duplicated(keep=False)]):
         raise InputError(f"The ids {some(alike)} may be one person. Respell or merge them.")
-    tables = [
-        table.assign(**dates)
-        for dates in read_dates(table.reindex(columns=["date", "start"]), remarks)
-    ]
+    tables = [table.assign(**dates) for dates in read_dates(table, remarks)]
     if is_baseline_age(table, headings) and years_since_baseline(tables[0]).any():
         remarks.note(f"Took {headings['age']} as the age at baseline, and added the time since.")
         tables = [each.assign(age=each["age"] + years_since_baseline(each)) for each in tables]
@@ -176,24 +168,17 @@ def _read_cells(
     sessions = read_sessions(folder, source, aliases)
     required = [column for column in required if column == required[0] or column not in sessions]
     table = read_table(source, aliases, required, remedy)
-    headings = table.attrs["headings"] | sessions.attrs["headings"]
-    header = some(filter(None, table.attrs.pop("header")), 30)
+    own, header = table.attrs.pop("headings"), some(filter(None, table.attrs.pop("header")), 30)
     table = table.apply(tidy).assign(line=table.index, place=range(len(table)))
     written = table["participant_id"].fillna("")
-    table["participant_id"] = people = written.map(without_visit).mask(written == "")
-    in_id = pd.Series(
-        [w[len(p) :] or None for w, p in zip(written, people.fillna(""), strict=True)], table.index
-    )
+    in_id = written.map(lambda cell: cell[len(without_visit(cell)) :] or None)
+    table["participant_id"] = written.map(without_visit).mask(written == "")
     table = table.assign(key=written.map(person_key), visit=table.get("visit", in_id).fillna(in_id))
     if len(sessions):
-        # A stated file ends inference, unless the group beside it is only that of the baseline.
-        group = heading(table.attrs["headings"].get("group", "DX_bl"))
-        is_final = table.reindex(columns=["file"])["file"].notna() & (
-            group not in map(heading, AT_BASELINE)
-        )
+        at_baseline = heading(own.get("group", "DX_bl")) in map(heading, AT_BASELINE)
         columns = table.columns.union(sessions.columns, sort=False)
-        table = pd.DataFrame(with_sessions(table, sessions, is_final), columns=columns)
-    return table, headings, header
+        table = pd.DataFrame(with_sessions(table, sessions, at_baseline), columns=columns)
+    return table, own | sessions.attrs["headings"], header
 
 
 def _decoded(table: pd.DataFrame, headings: dict[str, str], settings: Settings) -> pd.DataFrame:

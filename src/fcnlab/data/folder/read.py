@@ -13,16 +13,18 @@ from fcnlab.data.folder import layout
 from fcnlab.data.folder.discovery import ScanFile
 from fcnlab.data.folder.files import cure
 from fcnlab.data.folder.grids import Grid, grid_of, read_grid
+from fcnlab.data.folder.layout import LARGEST_VALUE
 from fcnlab.data.folder.matrices import as_matrix, refuse_near_matrix, to_correlations
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.folder.settings import Settings
 from fcnlab.data.folder.sidecars import apply_order_key, interpolated
-from fcnlab.data.scans import pearson
+from fcnlab.data.scans import CorrelationMatrix, pearson
 from fcnlab.errors import InputError
 from fcnlab.runtime.progress import progress
 
 MIN_TIME_POINTS = 10
-LARGEST_VALUE = 1e100
+#: The order of regions is judged on about this many scans, taken from the whole cohort.
+JUDGED = 200
 OTHER_ATLAS = re.compile(
     r"(?:(?<=seg-)|(?<=atlas-))(?![a-z0-9]*aal)[a-z0-9]+|(?<=rois_)(?:ez|ho|tt)(?![a-z])"
     r"|aal[23](?![\dx]|mm)|(?<![a-z])(?:schaefer|craddock|dosenbach|gordon|glasser|brainnetome"
@@ -40,8 +42,8 @@ class Scan(NamedTuple):
     values: np.ndarray
     axis: int | None
     is_named: bool
-    #: What ``layout.pairings`` gives for the file, where its regions are only taken to be AAL's.
-    pairings: np.ndarray | None
+    #: The scan before it was cut, where its regions are only taken to be in AAL's order.
+    uncut: np.ndarray | None
     scale: str | None = None
     censored: int = 0
 
@@ -105,12 +107,14 @@ class Reader:
             remarks.stop(problem, files[person].name)
             del scans[person]
         atlas = self.atlas or self.atlases[" 90 " in usual]
-        unnamed = [scan.pairings for scan in scans.values() if scan.pairings is not None]
+        unnamed = [scan.uncut for scan in scans.values() if scan.uncut is not None]
         if unnamed and not self.atlas:
             remarks.note(f"{len(atlas)} unnamed columns taken as AAL, in its usual order.")
-        for size in set(map(len, unnamed)):
+        for size in {scan.shape[1] for scan in unnamed}:
+            alike = [scan for scan in unnamed if scan.shape[1] == size]
             with remarks.about():
-                layout.refuse_other_order(*np.mean([p for p in unnamed if len(p) == size], axis=0))
+                judged = alike[:: 1 + len(alike) // JUDGED]
+                layout.refuse_other_order(np.mean(list(map(pearson, judged)), axis=0))
         return {person: scan.values for person, scan in scans.items()}, atlas
 
     def _scan(self, file: ScanFile) -> Scan:
@@ -141,22 +145,27 @@ class Reader:
             whole = grid if (usual_axis if axis is None else axis) else grid.transposed()
         grid = _cut(whole, regions) if regions else whole
         order = layout.region_order(grid.columns, grid.values.shape[1], self.atlases)
-        is_named, pairings = layout.named_order(grid.columns, self.atlases) is not None, None
-        if self.as_aal and not is_named:
+        is_named = layout.named_order(grid.columns, self.atlases) is not None
+        is_assumed, uncut = self.as_aal and not is_named, None
+        if is_assumed and (regions or len(order) > len(self.atlas or order)):
             places = np.take(regions, order) if regions else order
-            pairings = _pairings_before_cutting(whole.values, places, matrix is not None)
-        order = order[: len(self.atlas or order)]
+            uncut = _before_cutting(whole.values, places, matrix is not None)
+        order, scale, censored = order[: len(self.atlas or order)], None, 0
+        scan: np.ndarray
         if matrix is not None:
             named = next((s for s, sign in SCALES.items() if re.search(sign, file.pattern)), None)
             values = np.pad(matrix, (0, 1))[np.ix_(order, order)]  # ABSENT is the added place.
-            correlations, scale = to_correlations(values, settings.matrices, named)
-            return Scan(correlations, axis, is_named, pairings, scale)
-        values = np.where(order == layout.ABSENT, 0, grid.values[:, order])
-        series = _checked(values[~interpolated(file.path, len(values))])
-        return Scan(series, axis, is_named, pairings, censored=len(values) - len(series))
+            scan, scale = to_correlations(values, settings.matrices, named)
+        else:
+            values = np.where(order == layout.ABSENT, 0, grid.values[:, order])
+            scan = _checked(values[~interpolated(file.path, len(values))])
+            censored = len(values) - len(scan)
+        return Scan(
+            scan, axis, is_named, scan if is_assumed and uncut is None else uncut, scale, censored
+        )
 
 
-def _pairings_before_cutting(values: np.ndarray, places: np.ndarray, is_matrix: bool) -> np.ndarray:
+def _before_cutting(values: np.ndarray, places: np.ndarray, is_matrix: bool) -> np.ndarray:
     """A region's partner may lie beyond the cut, so the columns after it are added, up to 116."""
     width = min(values.shape) if is_matrix else values.shape[1]
     if width in layout.LATER_AAL_SIZES:
@@ -165,11 +174,11 @@ def _pairings_before_cutting(values: np.ndarray, places: np.ndarray, is_matrix: 
             "Remove regions, and name its atlas." + cure(layout.ATLAS_LINE)
         )
     places = np.r_[places, np.setdiff1d(np.arange(places.min(), width), places)][:116]
-    if is_matrix:
-        matrix = np.nan_to_num(values[np.ix_(places, places)]).clip(-1, 1)
-        return layout.pairings(np.where(matrix, matrix, matrix.T))  # Either triangle may be empty.
-    signals = np.where(np.abs(values[:, places]) < LARGEST_VALUE, values[:, places], 0)
-    return layout.pairings(pearson(signals[signals.any(axis=1) | ~signals.any()]))
+    values = values[np.ix_(places, places)] if is_matrix else values[:, places]
+    values = np.where(np.abs(values) < LARGEST_VALUE, values, 0)
+    if is_matrix:  # Either triangle may be empty.
+        return np.where(values, values, values.T).clip(-1, 1).view(CorrelationMatrix)
+    return values[values.any(axis=1) | ~values.any()]
 
 
 def _cut(grid: Grid, regions: Sequence[int]) -> Grid:

@@ -113,12 +113,12 @@ def _part(path: Path, suffixes: tuple[str, ...]) -> Path | None:
 def _read_names(path: Path) -> pd.DataFrame | None:
     """The regions of a file that has one name on each line, with or without a heading."""
     lines = pd.Series(next(read_lines(path, separator="\t"), {}), dtype=str).str.strip(" \t,;")
-    lines = lines[(lines != "") & ~lines.str.startswith("#")]
+    lines = lines[lines.str.contains(r"\w") & ~lines.str.startswith("#")]
     if len(headed := lines.index[lines.map(heading).isin(map(heading, COLUMNS["name"]))]):
         lines = lines.loc[headed[0] + 1 :]
     elif lines.map(_is_header).any():
         return None
-    has_columns = lines.str.contains(r"\t|(?:^|[,;|] *)[-+]?[\d.]+(?:[ ,;|]|$)").any()
+    has_columns = lines.str.contains(r"\t|(?:^|[,;|] *)[-+]?[\d.]+(?:[ ,;|]|$)").mean() > 0.5
     return None if has_columns else lines.to_frame("name")
 
 

@@ -31,12 +31,11 @@ def read_sessions(
     return sessions
 
 
-def with_sessions(
-    table: pd.DataFrame, sessions: pd.DataFrame, is_final: pd.Series
-) -> Iterator[dict]:
-    """Each row of the table that is not final, once for each of that person's sessions.
+def with_sessions(table: pd.DataFrame, sessions: pd.DataFrame, at_baseline: bool) -> Iterator[dict]:
+    """Each row of the table, once for each of that person's sessions.
 
-    Where a person's sessions fill a column, it replaces the table's.
+    Where a person's sessions fill a column, it replaces the table's. A row that states its file
+    stands as it is, unless the table's groups are only those ``at_baseline``.
     """
     visits: dict[Key, list[dict]] = {key: [] for key in table["key"]}
     for path, own in sessions.groupby("path"):
@@ -49,8 +48,8 @@ def with_sessions(
             )
             for key in visits.keys() & keys:
                 visits[key].append(visit)
-    for line, cells in table.iterrows():
-        row, own = cells.dropna().to_dict(), [] if is_final[line] else visits[cells["key"]]
+    for row in (cells.dropna().to_dict() for _, cells in table.iterrows()):
+        own = visits[row["key"]] if at_baseline or "file" not in row else []
         if not own or row.keys() & {"visit", "date"}:
             # A row of one visit stands, and says nothing of the diagnosis at another.
             yield row

@@ -18,7 +18,8 @@ from fcnlab.errors import InputError
 Lines = dict[int, str]
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
-#: What shows that a separator is in use. Between spaces, a comma may be a decimal mark.
+#: The pattern that shows a separator to be in use; its last character is literal. Between spaces,
+#: a comma may be a decimal mark.
 SIGNS = (
     ("\t", "\t"),
     (";", ";"),
@@ -114,8 +115,8 @@ def heading(cell: str) -> str:
 def _separators(lines: list[str]) -> Iterator[str]:
     """Those on most lines, then those on any; last a tab, which leaves other lines whole."""
     sample = [line.strip()[:300] for line in lines[: 4 * HEADER_WITHIN] if line.strip()]
-    rare = []
-    for sign, mark in SIGNS:
+    text, rare = "".join(sample), []
+    for sign, mark in (each for each in SIGNS if each[0][-1] in text):
         if (count := sum(map(bool, map(re.compile(sign).search, sample)))) > len(sample) / 2:
             yield mark
         elif count:
@@ -126,7 +127,9 @@ def _separators(lines: list[str]) -> Iterator[str]:
 def _tabbed(lines: list[str], mark: str) -> Iterator[tuple[int, str]]:
     remaining = enumerate((*lines, ""), 1)
     for place, line in remaining:
-        line = " ".join(line.split()) if mark == " " else line
+        if mark == " ":
+            is_even = line.isascii() and "  " not in line and "\t" not in line
+            line = line.strip() if is_even else " ".join(line.split())
         if '"' not in line:
             yield place, line if mark == "\t" else line.replace("\t", " ").replace(mark, "\t")
             continue

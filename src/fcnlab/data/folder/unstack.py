@@ -18,13 +18,7 @@ def unstack(
 ) -> Sequence[Any]:
     """An array for each row, from a list of them, a 3D array, or a row of edges each."""
     if isinstance(array, pd.Series | pd.DataFrame):
-        # An index of small whole numbers is pandas' own count of rows, unless it has a name.
-        is_count = (
-            not array.index.name
-            and array.index.dtype.kind == "i"
-            and array.index.min() < len(array)
-        )
-        array, lists = array.to_numpy(), {} if is_count else {"index": list(map(str, array.index))}
+        array, lists = array.to_numpy(), {"index": list(map(str, array.index))}
     if isinstance(array, np.ndarray) and array.dtype != object:
         array = array.squeeze()
         axes = [axis for axis, length in enumerate(array.shape) if length == table.length]
@@ -44,7 +38,9 @@ def unstack(
     keys = [row.key for row in sorted(table.readings[0], key=lambda row: row.place)]
     for name, labels in lists.items():
         held = list(map(person_key, labels))
-        if held != keys and len(held) == len(keys) and len({*held} & {*keys}) > len({*keys}) / 2:
+        # Numbers may be a count of rows, so they are ids only if all of them are.
+        least = len({*keys}) if all(map(str.isdecimal, labels)) else len({*keys}) / 2
+        if held != keys and len(held) == len(keys) and len({*held} & {*keys}) >= least:
             raise InputError(
                 f"The scans' {name} has the table's ids in another order, or some other ids. Give "
                 "the table a row for each scan, in the same order."

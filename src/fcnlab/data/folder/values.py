@@ -49,6 +49,7 @@ def covariate(cells: pd.Series, written: str, remarks: Remarks) -> pd.Series:
             pairs = ", ".join(f'{code} = "{sex}"' for code, sex in zip(codes, "MF", strict=False))
             line = f"codes = {{ sex = {{ {pairs} }} }}    # or the other way round"
             remarks.note("Sex is coded as numbers, and unknown until they are stated." + cure(line))
+        cells = cells.mask(cells.isin(codes))
         values = cells.str.casefold().map(sexes)
     elif cells.name in NUMERIC:
         values = values.where(values.between(0, 10**4))
@@ -64,9 +65,13 @@ def covariate(cells: pd.Series, written: str, remarks: Remarks) -> pd.Series:
     return values
 
 
-def read_dates(cells: pd.DataFrame, remarks: Remarks) -> list[pd.DataFrame]:
-    """Columns of dates, under each format that leaves fewest unread."""
-    days = cells.astype(object).replace(r"[ T]\d+:.*", "", regex=True)
+def read_dates(table: pd.DataFrame, remarks: Remarks) -> list[pd.DataFrame]:
+    """The columns ``date`` and ``start``, under each format that leaves fewest unread."""
+    days = (
+        table.reindex(columns=["date", "start"])
+        .astype(object)
+        .replace(r"[ T]\d+:.*", "", regex=True)
+    )
     if not (written := days.count().sum()):
         return [days.astype("datetime64[s]")]
     readings = [days.apply(pd.to_datetime, format=form, errors="coerce") for form in DATE_FORMATS]
