@@ -30,7 +30,6 @@ def imported(path):
 
 def test_imports_form_no_circle():
     graph = {name: set(imported(path)) & set(MODULES) for name, path in MODULES.items()}
-    graph["fcnlab.data.comparison"].discard("fcnlab.data.cohort")
     order = list(TopologicalSorter(graph).static_order())
     assert order.index("fcnlab.data.quality") < order.index("fcnlab.data.cohort")
 

@@ -187,6 +187,9 @@ def _is_data(row: Sequence[str]) -> bool:
 
 def _counts(row: Sequence[str], beside: Callable[[], Sequence[str]]) -> bool:
     """Whether numbers are labels: evenly spaced, or distinct integers beside data that are not."""
+    start = [number(cell) or 0 for cell in row[:6]]
+    if start != sorted(start) and any(value % 1 for value in start):  # Signals end here.
+        return False
     values = np.array(list(map(number, row)), dtype=float)
     if len(values) < 2 or not np.isfinite(values).all() or len(set(values)) < len(values):
         return False
