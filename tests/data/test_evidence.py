@@ -137,6 +137,7 @@ def test_names_that_differ_with_the_group_stop(controls, patients, tmp_path, for
         ("NC/{}_NC", "MCI/{}_MCI"),
         ("healthy_controls/{}", "patients/{}"),
         ("HC/{}", "amnestic/{}"),
+        ("TC/{}", "ASD/{}"),
         ("group1/{}", "group2/{}"),
         ("{}", "{}_emci"),
         ("MaxMun_{}", "Pitt_{}"),

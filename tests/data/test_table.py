@@ -165,6 +165,13 @@ def test_a_sessions_table_is_part_of_the_table(participants, scanned, group, sha
         assert person["age"] == (70 if scanned == "ses-M000" else 75)
 
 
+def test_empty_columns_and_other_peoples_sessions_change_nothing(folder):
+    plain = load_cohort(folder).digest
+    table_of(folder, sex=[None] * 4, visit=[None] * 4, date=[None] * 4)
+    rows(folder / "P9" / "P9_sessions.tsv", "session_id,site,age ses-1,n/a,n/a")
+    assert load_cohort(folder, codes={"sex": {1: "M"}}).digest == plain
+
+
 def test_the_times_in_a_sessions_table_order_the_scans(folder, four):
     table_of(folder)
     scanned_at(folder, P1="ses-b")

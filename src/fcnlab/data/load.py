@@ -1,6 +1,6 @@
 """One entry point for every cohort, and one for arrays already in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -61,7 +61,7 @@ def make_cohort(scans: Any, participants: pd.DataFrame, **settings: Any) -> Coho
     **settings
         As for :func:`load_cohort`. The cohort's ``notes`` hold what was assumed or noticed.
     """
-    is_sequence = hasattr(scans, "__getitem__") and not isinstance(scans, Mapping | str)
+    is_sequence = isinstance(scans, Sized) and not isinstance(scans, Mapping | Set | str)
     if not (is_sequence and isinstance(participants, pd.DataFrame)):
         raise InputError(
             "make_cohort takes a list of scans in the table's order, and then the table as a "

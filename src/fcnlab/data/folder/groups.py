@@ -14,6 +14,8 @@ CONTROL_NAMES = frozenset({
     "cn", "nc", "hc", "cu", "td", "ctl", "ctrl", "control", "controls", "healthy", "normal",
     "healthycontrol", "healthycontrols", "normalcontrol", "normalcontrols", "cognitivelynormal",
 })  # fmt: skip
+#: In a file's name, these mark the controls too.
+CONTROL_MARKS = CONTROL_NAMES | {"tc", "tdc", "nl"}
 #: The stages of decline, by each name that says no more than the stage.
 STAGES = dict.fromkeys((*CONTROL_NAMES, "nl"), "CN") | {"mci": "MCI", "ad": "AD", "dementia": "AD"}
 
@@ -35,7 +37,7 @@ def agree(one: str, other: str) -> bool:
 def names_a_group(word: str, names: Collection[str]) -> bool:
     """Whether a word of a file's name is one of these groups or sites, or says that it is one."""
     parts = {plain(part) for name in names for part in (name, *re.split(r"[\W_]", name))} - {""}
-    parts |= {plain(stage(name)) for name in names} | CONTROL_NAMES
+    parts |= {plain(stage(name)) for name in names} | CONTROL_MARKS
     marked = rf"(group|grp|site|patients?|pat|cases?|{'|'.join(parts)})s?(group|data)?\d*"
     return bool(re.fullmatch(rf"{marked}|(group|site|data)[a-z]*", word)) or any(
         part.startswith(word) for part in parts

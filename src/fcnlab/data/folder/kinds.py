@@ -10,7 +10,7 @@ import pandas as pd
 
 from fcnlab.data.folder.discovery import SUFFIXES, ScanFile
 from fcnlab.data.folder.files import some
-from fcnlab.data.folder.groups import CONTROL_NAMES, names_a_group
+from fcnlab.data.folder.groups import CONTROL_MARKS, names_a_group
 from fcnlab.data.folder.names import Key
 from fcnlab.data.folder.remarks import Remarks
 from fcnlab.data.scans import CorrelationMatrix
@@ -84,7 +84,7 @@ def refuse_kinds_by_group(people: pd.DataFrame, files: Mapping[str, ScanFile]) -
     words = [word for word in leads if not names_a_group(word, names)]
     # Where controls' files are marked as such, the patients' mark may be any one word.
     marks = [word for word in leads if leads[word]]
-    if not words or (words == marks == marks[:1] and CONTROL_NAMES & set(leads)):
+    if not words or (words == marks == marks[:1] and CONTROL_MARKS & set(leads)):
         return
     controls, patients = (
         max(side, key=lambda f: sum((w in f.kind.split()) == (leads[w] == y) for w in words))

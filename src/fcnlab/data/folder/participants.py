@@ -130,7 +130,7 @@ def read_participants(
         if table[column].count():
             table[column] = covariate(table[column], headings[column], remarks)
     table = table.sort_values([column for column in [*NUMERIC, *STANDARD] if column in kept])
-    table["visit"] = table["visit"].fillna("").map(visit_of)
+    table["visit"] = table["visit"].astype(object).fillna("").map(visit_of)
     spelled = table.assign(id=table["participant_id"].str.casefold()).drop_duplicates("id")
     if len(alike := spelled["id"][spelled["key"].duplicated(keep=False)]):
         raise InputError(f"The ids {some(alike)} may be one person. Respell or merge them.")
@@ -173,7 +173,9 @@ def _read_cells(
     written = table["participant_id"].fillna("")
     in_id = written.map(lambda cell: cell[len(without_visit(cell)) :] or None)
     table["participant_id"] = written.map(without_visit).mask(written == "")
-    table = table.assign(key=written.map(person_key), visit=table.get("visit", in_id).fillna(in_id))
+    table = table.assign(
+        key=written.map(person_key), visit=table.get("visit", in_id).combine_first(in_id)
+    )
     if len(sessions):
         at_baseline = heading(own.get("group", "DX_bl")) in map(heading, AT_BASELINE)
         columns = table.columns.union(sessions.columns, sort=False)

@@ -118,7 +118,7 @@ def _read_names(path: Path) -> pd.DataFrame | None:
         lines = lines.loc[headed[0] + 1 :]
     elif lines.map(_is_header).any():
         return None
-    has_columns = lines.str.contains(r"\t|(?:^|[,;|] *)[-+]?[\d.]+(?:[ ,;|]|$)").mean() > 0.5
+    has_columns = lines.str.contains(r"\t|(?:^|[,;|] *)[-+]?[\d.]+(?:[ ,;|]|$)").mean() >= 0.5
     return None if has_columns else lines.to_frame("name")
 
 

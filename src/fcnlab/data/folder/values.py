@@ -21,9 +21,8 @@ YEAR = pd.Timedelta(days=365.25)
 def tidy(cells: pd.Series) -> pd.Series:
     """A column in plain spelling, and NaN where it is missing."""
     # An apostrophe keeps a cell from being a formula, in a spreadsheet and in the list of check.
-    cells = cells.str.replace(r"^'(?=\s*[-=+@'])", "", regex=True)
-    if cells.name != "file":
-        cells = cells.map(_spelled, na_action="ignore")
+    cells = cells.astype(object).fillna("").str.replace(r"^'(?=\s*[-=+@'])", "", regex=True)
+    cells = cells if cells.name == "file" else cells.map(_spelled)
     has_levels = str(cells.name).startswith(("says ", "named ", "site"))
     return cells.mask(cells.str.casefold().isin(MISSING - LEVELS if has_levels else MISSING))
 
