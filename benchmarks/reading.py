@@ -28,7 +28,7 @@ def measure(cohort, folder, suffix, separator, form):
         lambda: load_cohort(folder),
         lambda: [np.loadtxt(path, delimiter=separator) for path in paths],
     )
-    return np.min([[timed(reader)[1] for reader in readers] for _ in range(3)], axis=0)
+    return np.min([[timed(reader)[1] for reader in readers] for _ in range(5)], axis=0)
 
 
 def rows():
