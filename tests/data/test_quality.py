@@ -10,6 +10,7 @@ from scipy.stats import zscore
 
 from fcnlab import evaluate, load_cohort
 from fcnlab.contract.base import BinaryClassifier
+from fcnlab.contract.declaring import Traits
 from fcnlab.data import CorrelationMatrix, simulate_cohort
 from fcnlab.data.scans import pearson
 from fcnlab.report import write_report
@@ -102,8 +103,8 @@ class Nosy(BinaryClassifier):
     def decision_function(self, series, participants):
         return np.zeros(len(series))
 
-    def learned(self, people):
-        return {"seen": self.seen_}
+    def __fcnlab_traits__(self):
+        return Traits(learned=lambda data: {"seen": self.seen_})
 
 
 def test_estimators_see_only_standard_and_named_columns(people):
