@@ -166,6 +166,7 @@ def test_a_sessions_table_is_part_of_the_table(participants, scanned, group, sha
 
 
 def test_empty_columns_and_other_peoples_sessions_change_nothing(folder):
+    table_of(folder)
     plain = load_cohort(folder).digest
     table_of(folder, sex=[None] * 4, visit=[None] * 4, date=[None] * 4)
     rows(folder / "P9" / "P9_sessions.tsv", "session_id,site,age ses-1,n/a,n/a")
