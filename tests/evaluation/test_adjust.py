@@ -11,14 +11,17 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from fcnlab import evaluate, make_method
+from fcnlab import evaluate, load_cohort, make_method
 from fcnlab.classifiers.adjustment import Adjustment
+from fcnlab.cli import main
+from fcnlab.data import simulate_cohort
 from fcnlab.errors import InputError
-from fcnlab.evaluation import make_splits
+from fcnlab.evaluation import Evaluation, make_splits
 from fcnlab.method import Method
 from fcnlab.methods import METHODS
 from fcnlab.methods.adjusting import adjusted
 from fcnlab.networks import Correlation, Edges
+from tests.data.study import save_npy, write_study
 
 RNG = np.random.default_rng(0)
 
@@ -194,3 +197,18 @@ def test_centring_a_left_out_site_is_marked(toy_cohort):
 def test_what_cannot_be_adjusted_is_refused(method, column, cause, toy_cohort):
     with pytest.raises(InputError, match=cause):
         evaluate(toy_cohort(), [method], adjust=[column])
+
+
+def test_a_standard_column_under_its_own_heading_is_that_column(tmp_path):
+    people = simulate_cohort(24, 24)
+    study = write_study(tmp_path / "study", people, save_npy)
+    table = people.participants[["participant_id", "group"]].assign(
+        SITE=np.arange(48) % 3, Age=np.arange(48) % 7 + 60
+    )
+    table.to_csv(study / "participants.tsv", sep="\t", index=False)
+    command = f"evaluate {study} --method ridge --cv 1x2 --adjust SITE,Age --out {tmp_path / 'run'}"
+    assert main(command.split()) == 0
+    expected = evaluate(load_cohort(study), ["ridge"], "1x2", adjust=["SITE_ID", "age"])
+    found = Evaluation.load(tmp_path / "run")
+    assert found.run["adjust"] == expected.run["adjust"] == ["site", "age"]
+    np.testing.assert_allclose(found.predictions.score, expected.predictions.score)

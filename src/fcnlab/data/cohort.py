@@ -115,7 +115,7 @@ class Cohort:
     @property
     def digest(self) -> str:
         """SHA-256 of the scans, labels, participants and atlas."""
-        digest = hashlib.sha256(self.participants.to_csv(index=False).encode())
+        digest = hashlib.sha256(self.participants.to_csv(index=False, lineterminator="\n").encode())
         digest.update(",".join(self.covariates).encode())
         atlas = self.atlas.names, self.atlas.coordinates, self.atlas.networks
         for array in (*self.series, np.asarray(self.labels), *atlas):

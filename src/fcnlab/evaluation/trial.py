@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fcnlab.data import Cohort, check_scans
+from fcnlab.data import Cohort, check_scans, standard_name
 from fcnlab.data.covariates import is_number, with_lengths
 from fcnlab.errors import InputError
 from fcnlab.evaluation.matching import FEWEST_MATCHED, Matching, effective_people
@@ -153,7 +153,8 @@ def _is_id(values: pd.Series, ids: pd.Series) -> bool:
 def _standard_names(columns: Sequence[str], cohort: Cohort) -> list[str]:
     """Each column once, as the cohort spells it."""
     spellings = {name.casefold(): name for name in ["length", *cohort.participants][::-1]}
-    names = (spellings.get(name.casefold(), name) for name in columns)
+    headings = cohort.settings.get("columns")
+    names = (spellings.get(name.casefold()) or standard_name(name, headings) for name in columns)
     return list(dict.fromkeys(names))
 
 
