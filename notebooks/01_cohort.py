@@ -21,11 +21,13 @@ import seaborn as sns
 
 from fcnlab import plotting
 from fcnlab.data import flat_regions, simulate_cohort
+from fcnlab.data.disclosure import counted, counted_among
 from fcnlab.notebook import (
     Exercise,
     glue,
     note,
     show,
+    show_cohort,
     show_scores,
     show_table,
     start,
@@ -74,10 +76,10 @@ if people.has_signals:
     print("median time points:", np.median([len(scan) for scan in people.series]))
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
-show_table(
-    run.cohort_table(),
+show_cohort(
+    run.cohort,
     "The cohort, in the form of Ho-FCN_Tops' Table 1 and HF-BrainGNN's Table 2. "
-    "Values are counts, or mean ± standard deviation among those who have one. MMSE is a cognitive test out of 30, SRS a rating of autistic traits, and a site a scanning centre.",
+    "MMSE is a cognitive test out of 30, SRS a rating of autistic traits, and a site a scanning centre.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -96,8 +98,8 @@ glue(
     flat. People or scans left out for any reason: {excluded}.
     """,
     majority=f"{np.bincount(people.labels).max() / len(people):.1%}",
-    with_flat=with_flat,
-    excluded=len(people.exclusions),
+    with_flat=counted_among(with_flat, len(people), people.private),
+    excluded=counted(len(people.exclusions), people.private),
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -147,14 +149,14 @@ held_out = result.predictions.query("repeat == 0")  # one score for each person
 figure, axis = plotting.panels(height=2.6)
 groups = {
     name: held_out.score[held_out.label == label]
-    for label, name in enumerate(["controls", "patients"])
+    for label, name in enumerate(reversed(people.group_names.values()))
 }
 sns.kdeplot(groups, fill=True, ax=axis)
 axis.axvline(0, color="0.3", linestyle="--", linewidth=1)
 axis.set(xlabel="Score from a model that never saw this person", ylabel="Density")
 show(
     figure,
-    "The held-out scores of a linear model, smoothed. People to the right of the dashed line are called patients.",
+    f"The held-out scores of a linear model, smoothed. People to the right of the dashed line are called {people.group_names['patients']}.",
 )
 
 # %% [markdown]

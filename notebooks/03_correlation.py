@@ -137,12 +137,13 @@ controls, patients = (
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
+names = run.cohort.group_names
 show(
     plotting.matrices(
         {
-            "Controls": controls,
-            "Patients": patients,
-            "Patients − controls": patients - controls,
+            names["controls"]: controls,
+            names["patients"]: patients,
+            " − ".join(names.values()): patients - controls,
         },
         "Correlation",
         limit=0.8,

@@ -39,8 +39,8 @@ from fcnlab.notebook import (
     show,
     show_beside_reference,
     show_claims,
+    show_cohort,
     show_scores,
-    show_table,
     start,
     stored,
 )
@@ -57,9 +57,7 @@ seed = 0
 run = start(cohort, profile, device, seed)
 
 # %% jupyter={"source_hidden": true} tags=["remove-input", "tops-table-1"]
-show_table(
-    run.cohort_table(), "Table 1: the cohort. Counts, or mean ± standard deviation."
-)
+show_cohort(run.cohort, "Table 1: the cohort.")
 if len(run.loo_cohort) < len(run.cohort):
     note(
         f"The quick profile runs leave-one-out on a random {len(run.loo_cohort)} of these people."

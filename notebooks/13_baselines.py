@@ -44,8 +44,8 @@ from fcnlab.notebook import (
     show,
     show_beside_reference,
     show_claims,
+    show_cohort,
     show_scores,
-    show_table,
     start,
     stored,
 )
@@ -236,9 +236,7 @@ show(
 # stopping.
 
 # %% jupyter={"source_hidden": true} tags=["remove-input", "hf-table-2"]
-show_table(
-    run.cohort_table(), "Table 2: the cohort. Counts, or mean ± standard deviation."
-)
+show_cohort(run.cohort, "Table 2: the cohort.")
 
 # %% [markdown]
 # ## Table 3

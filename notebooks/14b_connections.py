@@ -102,7 +102,7 @@ if correlations.empty:
     )
 else:
     score = correlations.score.iloc[0]
-    groups = np.where(run.cohort.labels, "patients", "controls")
+    groups = np.where(run.cohort.labels, *run.cohort.group_names.values())
     points = pd.DataFrame(
         {"score": run.cohort.participants[score], "focus": focus, "group": groups}
     ).dropna()
@@ -140,8 +140,14 @@ else:
         "high": "to",
         "p": "p",
     }
+    if (
+        run.cohort.private
+    ):  # beside the groups' sizes, it tells how few lack a score
+        del columns["people"]
     show_table(
-        correlations[list(columns)].rename(columns=columns),
+        correlations[list(columns)].rename(
+            columns=columns, index=run.cohort.group_names
+        ),
         "The correlation over everyone, and within each group. Over everyone the variance is doubled, because the focus was trained on the diagnosis; p is how often luck would give so large an r.",
     )
 
@@ -167,7 +173,7 @@ def show_effects(edges, caption, earlier=None):
         + edges.region_2
         + edges.q_named.map(", q = {:.2g}".format)
     )
-    metric = "Cohen's d, patients − controls"
+    metric = f"Cohen's d, {' − '.join(run.cohort.group_names.values())}"
     table = edges.assign(edge=label, metric=metric, estimate=edges.d)
     figure = plotting.intervals(table, {metric: 0}, rows="edge")
     if earlier is not None:

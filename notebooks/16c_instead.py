@@ -228,7 +228,7 @@ figure, axes = plotting.panels(1, 3, height=4.4, sharex=True)
 for axis, (name, test) in zip(axes, tests.items(), strict=True):
     groups = {
         who: test.predictions.score[test.predictions.label == k]
-        for k, who in enumerate(["controls", "patients"])
+        for k, who in enumerate(reversed(new.group_names.values()))
     }
     sns.kdeplot(groups, fill=True, legend=axis is axes[0], ax=axis)
     axis.axvline(0, color="0.3", linestyle="--", linewidth=1)

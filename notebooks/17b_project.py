@@ -118,8 +118,8 @@ show(
 # %% [markdown]
 # ## 5. Open the vault, once
 #
-# Fit on the workshop and score the vault, with the rival beside you. The vault plays the part of
-# another study. Whatever comes out is the result.
+# Fit on the workshop and score the vault, with the rival beside you. The vault's people come from
+# the same cohort, so this tests the idea and not how it travels. Whatever comes out is the result.
 
 # %%
 methods = {"mine": mine, "ridge": "ridge"}

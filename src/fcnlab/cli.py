@@ -4,11 +4,13 @@ import argparse
 import ast
 import io
 import os
+import shlex
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,22 +25,36 @@ COHORT_HELP = "simulated, abide-nyu, abide, or a folder"
 
 def main(argv: list[str] | None = None) -> int:
     """Run a subcommand; the exit status is 1 if it fails."""
-    arguments = _parser().parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    arguments = _parser().parse_args(argv, argparse.Namespace(line=shlex.join(["fcnlab", *argv])))
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack a character.
         sys.stdout.reconfigure(errors="backslashreplace")
     if os.path.expanduser("~") == "~":  # noqa: PTH111 (Path's would raise)
         os.environ["HOME"] = "/"  # Jupyter copes with a home that it cannot write, not with none.
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _stopping_when_terminated():
             warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)
             arguments.command(arguments)
     except (InputError, BuildError, OSError) as error:
         print(f"fcnlab: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("fcnlab: stopped. The same command resumes from the cache.", file=sys.stderr)
+        again = (
+            "resumes from the cache" if arguments.command in (_book, _evaluate) else "starts anew"
+        )
+        print(f"fcnlab: stopped. The same command {again}.", file=sys.stderr)
         return 130
     return 0
+
+
+@contextmanager
+def _stopping_when_terminated() -> Iterator[None]:
+    """Being terminated then cleans up as Ctrl-C does: workers, kernels and unfinished files."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():  # No other may set a handler.
+            earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, earlier)
+        yield
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -170,12 +186,7 @@ def _book(arguments: argparse.Namespace) -> None:
         with dask_cluster(arguments.scheduler):
             pass  # A cluster that cannot be used is refused now, not in some chapter.
     parameters = {"cohort": source, **settings}
-    # Being terminated then cleans up as Ctrl-C does: the kernels, their workers, Sphinx's folder.
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        build_book(cohort, parameters, arguments.out, arguments.only, arguments.scheduler)
-    finally:
-        signal.signal(signal.SIGTERM, handler)
+    build_book(cohort, parameters, arguments.out, arguments.only, arguments.scheduler)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
@@ -198,7 +209,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
         built = {name: make_method(name, cohort.atlas, **options) for name in named}
         methods |= set_where_known(built, dict(arguments.set))
     options |= {"permutations": arguments.permutations, "out": arguments.out}
-    options |= {"adjust": arguments.adjust, "test": other}
+    options |= {"adjust": arguments.adjust, "test": other, "command": arguments.line}
     with dask_cluster(arguments.scheduler), _blaming(arguments.set):
         print(evaluate(cohort, methods, arguments.cv, **options))
     print(f"Saved in {arguments.out}")

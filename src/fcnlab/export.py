@@ -11,7 +11,15 @@ from fcnlab.errors import InputError
 from fcnlab.methods import make_method
 from fcnlab.methods.parameters import parameter_paths
 from fcnlab.networks.correlation import from_edges
-from fcnlab.runtime.writing import IGNORE_ALL, file_names, replacing, to_csv, write_text
+from fcnlab.runtime.writing import (
+    IGNORE_ALL,
+    PARTIAL,
+    file_names,
+    filling,
+    replacing,
+    to_csv,
+    write_text,
+)
 
 #: Where a method would search by the labels: the paper's best lambdas, and every edge.
 DEFAULTS = {"lam1": 2**-1, "lam2": 2**-5, "threshold": 0.0}
@@ -23,10 +31,10 @@ def save_networks(
     """Fit a method's features on everyone, without labels, and write a matrix for each person.
 
     ``participants.csv`` names each person's file, and ``regions.csv`` its rows and columns.
-    Returns a sentence on what was written.
+    The folder is written whole or not at all. Returns a sentence on what was written.
     """
     out = Path(out)
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out.exists() and (not out.is_dir() or {path.name for path in out.iterdir()} - {PARTIAL}):
         raise InputError(f"{out} is not empty. Choose a new folder.")
     known = parameter_paths(make_method(name, cohort.atlas, device=device))
     fixed = {known.get(key) for key in parameters}
@@ -46,15 +54,14 @@ def save_networks(
         cohort.visible.iloc[:, 1:]
     )
     people["file"] = file_names(people["participant_id"].astype(str), "networks/{}.csv")
-    for folder in (out, out / "networks"):
-        folder.mkdir(parents=True, exist_ok=True)
-        if cohort.private:
-            folder.chmod(0o700)
     texts = {"regions.csv": to_csv(atlas.table), "participants.csv": to_csv(people)}
-    for file_name, text in (texts | ({".gitignore": IGNORE_ALL} if cohort.private else {})).items():
-        write_text(out / file_name, text, cohort.private)
-    for path, network in zip(people["file"], edges, strict=True):
-        with replacing(out / path, cohort.private) as file:
-            np.savetxt(file, from_edges(network), "%.7g", ",")
+    texts |= {".gitignore": IGNORE_ALL} if cohort.private else {}
+    with filling(out, cohort.private) as folder:
+        for file_name, text in texts.items():
+            write_text(folder / file_name, text, cohort.private)
+        (folder / "networks").mkdir(0o700 if cohort.private else 0o777)
+        for path, network in zip(people["file"], edges, strict=True):
+            with replacing(folder / path, cohort.private) as file:
+                np.savetxt(file, from_edges(network), "%.7g", ",")
     setting = "".join(f", {key} = {value}" for key, value in parameters.items())
     return f"Saved {len(edges)} networks of {len(atlas)} regions in {out} ({name}{setting})."

@@ -57,10 +57,19 @@ def steps_of(model: Any) -> list[Any]:
     """The estimators through which data pass, inside any pipelines and fitted searches."""
     if model is None or isinstance(model, str):  # A pipeline's "passthrough".
         return []
-    if type(model) is Pipeline:
-        inner: Sequence[Any] = [step for _, step in model.steps]
-    elif hasattr(model, "best_estimator_"):
-        inner = [model.best_estimator_]
-    else:
-        inner = traits(model).stages
+    inner = _inside(model)
     return [step for stage in inner for step in steps_of(stage)] if inner else [model]
+
+
+def choices(model: Any) -> dict[str, Any]:
+    """What any search in a fitted model chose, by scikit-learn's names for that."""
+    chosen = dict(getattr(model, "best_params_", {}))
+    if np.size(getattr(model, "alphas", ())) > 1 and hasattr(model, "alpha_"):
+        chosen["alpha"] = model.alpha_
+    return chosen | {key: value for part in _inside(model) for key, value in choices(part).items()}
+
+
+def _inside(model: Any) -> Sequence[Any]:
+    if type(model) is Pipeline:
+        return [step for _, step in model.steps]
+    return [model.best_estimator_] if hasattr(model, "best_estimator_") else traits(model).stages

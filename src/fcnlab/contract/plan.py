@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils import _safe_indexing
 
 from fcnlab.contract.declaring import traits
-from fcnlab.contract.patterns import edges_read, explanation
+from fcnlab.contract.patterns import choices, edges_read, explanation
 from fcnlab.contract.routing import fit_clone, scores_and_classes
 
 
@@ -77,6 +77,8 @@ class Plan:
         """Score one fold's test people."""
         scores, predicted = scores_and_classes(model, test, people.iloc[fold.test])
         learned = traits(model).learned(test)
+        if chosen := choices(model):
+            learned |= {"chosen": chosen}
         if fold.explain:
             learned |= self.explain(model, train, people.iloc[fold.train])
         return FoldResult(scores, predicted, learned)

@@ -167,11 +167,17 @@ class Cohort:
         """A sentence on each kind of implausible scan or covariate, with the people who have it."""
         return quality.oddities(self.series, self.participants, self.atlas)
 
+    @property
+    def group_names(self) -> dict[str, str]:
+        """What the study calls its ``patients`` and its ``controls``."""
+        groups = self.participants.reindex(columns=["group"])["group"].astype(object)
+        return comparison.group_names(groups, self.labels, self.private)
+
     def compare_groups(self) -> pd.DataFrame:
         """A paper's Table 1: each group's size and covariates, with a test of each difference."""
         covariates = pd.DataFrame(dict(self.visible.iloc[:, 1:]) | dict(self.confounds))
-        return comparison.compare_groups(covariates, self.labels)
+        return comparison.compare_groups(covariates, self.labels, self.private)
 
     def imbalances(self) -> list[str]:
         """A sentence on each confound, scan length included, in which the two groups differ."""
-        return comparison.imbalances(self.confounds, self.labels)
+        return comparison.imbalances(self.confounds, self.labels, self.group_names, self.private)

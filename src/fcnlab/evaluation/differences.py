@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from fcnlab.data import Cohort
 from fcnlab.data.covariates import covariate_matrix
+from fcnlab.data.disclosure import FEWEST
 from fcnlab.evaluation.shuffles import shuffled_order
 from fcnlab.evaluation.significance import permutation_p
 from fcnlab.networks import correlations, to_edges
@@ -16,8 +17,6 @@ from fcnlab.runtime.progress import progress
 
 #: The p below which an edge may join a component of the network-based statistic.
 COMPONENT_P = 0.001
-#: Below this share of its variance left by the covariates, the diagnosis is one of them.
-LEAST_LEFT = 0.02
 
 
 def edge_differences(
@@ -26,8 +25,13 @@ def edge_differences(
     r"""Least squares of :math:`\operatorname{artanh} r = \beta\, y + B^\top c` for each edge.
 
     A row per edge, in the order of ``to_edges``: ``difference`` (:math:`\beta`, patients minus
-    controls), ``t``, ``p``, and Benjamini and Hochberg's ``q``. No row if the covariates
-    determine the diagnosis. The standard errors are HC2, so sites and groups may differ in noise.
+    controls), ``t``, ``p``, and Benjamini and Hochberg's ``q``. The standard errors are HC2, with
+    the degrees of freedom of Bell and McCaffrey (2002), so sites and groups may differ in noise.
+
+    :math:`\beta` is a weighted sum :math:`\sum_i a_i z_i` over people, in which someone counts
+    only as far as the covariates leave their diagnosis open. Each group's side of it is worth
+    :math:`(\sum a_i^2)^2 / \sum a_i^4` people. If either is worth fewer than five there is no row:
+    a test would rest on a few people, and the differences would be their own networks.
 
     With ``permutations``, edges below p = 0.001 that share regions form a ``component``, whose
     ``component_p`` compares its number of edges with the largest in each shuffle (Zalesky et al.
@@ -35,15 +39,17 @@ def edge_differences(
     """
     basis = orth(np.c_[np.ones(len(cohort)), covariate_matrix(covariates, covariates)], 1e-8)
     group = cohort.labels - basis @ (basis.T @ cohort.labels)
-    freedom = len(cohort) - basis.shape[1] - 1
-    if group.var() < LEAST_LEFT * cohort.labels.var() or freedom < 3:
+    spare = len(cohort) - basis.shape[1] - 1
+    if spare < 3 or min(_worth(group[cohort.labels == side]) for side in (0, 1)) < FEWEST:
         return pd.DataFrame(columns=["difference", "t", "p", "q"], dtype=float)
     edges = np.arctanh(to_edges(correlations(cohort.series)).clip(-0.9999, 0.9999))
     edges -= basis @ (basis.T @ edges)
-    contrast = group / (group @ group)
-    weights = contrast**2 / np.maximum(1 - (basis**2).sum(axis=1) - group * contrast, 1e-6)
-    # Satterthwaite's degrees of freedom: a small group estimates its own noise badly.
-    freedom = min(freedom, weights.sum() ** 2 / (weights**2).sum())
+    contrast, design = group / (group @ group), np.c_[basis, group / np.linalg.norm(group)]
+    leverage = (design**2).sum(axis=1)
+    weights = contrast**2 / np.maximum(1 - leverage, 1e-6)
+    # The variance estimate's squared mean over half its variance, were everyone's noise the same.
+    spread = weights**2 @ (1 - 2 * leverage) + np.sum(((design.T * weights) @ design) ** 2)
+    freedom = (weights @ (1 - leverage)) ** 2 / spread
 
     def test(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         slope = contrast @ values
@@ -67,6 +73,12 @@ def edge_differences(
     return table.assign(
         component=component, component_p=pd.Series(permutation_p(sizes, largest), sizes.index)
     )
+
+
+def _worth(shares: np.ndarray) -> float:
+    """How many people of equal weight would spread a sum's variance as evenly as these do."""
+    variances = shares.round(8) ** 2  # Where the covariates give the diagnosis, rounding is left.
+    return round(variances.sum() ** 2 / (variances @ variances), 4) if variances.any() else 0
 
 
 def _components(passing: np.ndarray, regions: int) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fcnlab.data import Atlas, Cohort
+from fcnlab.data.comparison import COLUMNS
 from fcnlab.errors import InputError
 from fcnlab.evaluation.differences import edge_differences
 from fcnlab.runtime.writing import read_csv, replacing, to_csv, write_text
@@ -16,9 +17,18 @@ from fcnlab.runtime.writing import read_csv, replacing, to_csv, write_text
 #: Each table's file, and its columns of text.
 TABLES = {
     "regions": ["name", "network"],
-    "groups": ["study", "variable", "patients", "controls", "test"],
+    "groups": ["study", *COLUMNS[:-1]],
     "differences": [],
     "no_scan": ["method", "participant_id", "site", "study"],
+}
+#: The column that numbers each table's rows, so that sorting the file changes nothing.
+KEY = "row"
+#: The columns without which a table is of no use.
+NEEDED = {
+    "regions": ["id", "name", "network", "x", "y", "z"],
+    "groups": ["study", "variable", "patients", "controls", "test", "p"],
+    "differences": ["difference", "t", "p", "q"],
+    "no_scan": ["repeat", "fold", "participant_id", "label", "score", "predicted"],
 }
 
 
@@ -31,7 +41,7 @@ class Findings:
     regions : DataFrame
         The atlas: ``id, name, network, x, y, z``.
     groups : DataFrame
-        The two groups' sizes and covariates, with a test of each.
+        ``Cohort.compare_groups()`` of each ``study``.
     differences : DataFrame
         ``edge_differences`` of the training cohort.
     no_scan : DataFrame
@@ -54,7 +64,8 @@ class Findings:
         """Write the tables as CSV, and the importances as plain NumPy arrays."""
         folder.mkdir(0o700 if private else 0o777, exist_ok=True)
         for name in TABLES:
-            write_text(folder / f"{name}.csv", to_csv(getattr(self, name)), private)
+            table = getattr(self, name).reset_index(drop=True).reset_index(names=KEY)
+            write_text(folder / f"{name}.csv", to_csv(table), private)
         with replacing(folder / "importances.npz", private) as file:
             np.savez(file, *self.importances.values(), methods=list(self.importances))
 
@@ -62,7 +73,7 @@ class Findings:
     def load(cls, folder: Path) -> Self:
         """Read what :meth:`save` wrote."""
         try:
-            tables = {name: read_csv(folder / f"{name}.csv", text) for name, text in TABLES.items()}
+            tables = {name: _in_order(folder / f"{name}.csv") for name in TABLES}
             with np.load(folder / "importances.npz") as saved:
                 arrays = {str(name): saved[f"arr_{at}"] for at, name in enumerate(saved["methods"])}
             found = cls(**tables, importances=arrays)
@@ -94,6 +105,33 @@ def gather(
     return Findings(
         cohort.atlas.table, groups.reset_index("study"), differences, no_scan(), importances
     )
+
+
+def _in_order(path: Path) -> pd.DataFrame:
+    """A table with its rows as they were written, however they have been sorted since."""
+    table = read_csv(path, TABLES[path.stem])
+    if missing := [column for column in NEEDED[path.stem] if column not in table]:
+        raise ValueError(f"{path.name} lacks the column {missing[0]}")
+    for column in set(NEEDED[path.stem]) - set(TABLES[path.stem]) - {"id"}:
+        if len(table) and not pd.api.types.is_numeric_dtype(table[column]):
+            raise ValueError(f"{path.name} has text among the numbers of {column}")
+    if KEY in table:
+        if sorted(table[KEY]) != list(range(len(table))):
+            raise ValueError(f"{path.name} has lost or gained rows")
+        return table.sort_values(KEY, ignore_index=True).drop(columns=KEY)
+    # Format 2 has no key, so all that can be done is to notice. Its regions mostly rise by id.
+    is_suspect = path.stem == "regions" and not table["id"].is_monotonic_increasing
+    if path.stem == "differences" or is_suspect:
+        for column, values in table.items():
+            ranks = values.dropna().rank()
+            varies = len(values) - values.value_counts(dropna=False).max() > 5
+            is_sorted = ranks.is_monotonic_increasing or ranks.is_monotonic_decreasing
+            if varies and is_sorted and values.iloc[: len(ranks)].notna().all():
+                raise ValueError(
+                    f"{path.name} was sorted by {column}, and has no column {KEY} by which to put "
+                    "it back in order. Restore it, or evaluate again"
+                )
+    return table
 
 
 def _in_atlas(fold: dict[str, Any], size: int) -> np.ndarray:

@@ -1,7 +1,12 @@
 """What an estimator is: for the run's record, and for the cache's keys."""
 
+import hashlib
+import inspect
 import re
+import sys
 from dataclasses import fields
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import joblib
@@ -14,6 +19,17 @@ from fcnlab.data import Atlas
 from fcnlab.method import Method
 
 PLAIN_DATA = (str, int, float, type(None), list, tuple, dict, np.generic, np.ndarray)
+#: Packages whose version the record holds, so that their source need not be digested.
+VERSIONED = {
+    *sys.stdlib_module_names,
+    "fcnlab",
+    "nilearn",
+    "numpy",
+    "pandas",
+    "scipy",
+    "sklearn",
+    "torch",
+}
 
 
 def cache_key(estimator: Any, *context: Any) -> str | None:
@@ -62,3 +78,43 @@ def describe(estimator: Any) -> dict[str, Any]:
 
     parameters = {name: plain(value) for name, value in estimator.get_params().items()}
     return {"class": plain(estimator), **parameters}
+
+
+def source_digest(*code: Any) -> str | None:
+    """SHA-256 of the user's own code in these estimators or functions; None if they have none.
+
+    A class or function that was imported stands for its whole file, helpers included. One that was
+    written in the running script or notebook stands for itself.
+    """
+    own = set()
+    for part in parts(list(code)):
+        part = part.func if isinstance(part, partial) else part
+        kinds = (
+            [part]
+            if inspect.isroutine(part)
+            else (part if inspect.isclass(part) else type(part)).__mro__
+        )
+        own |= {kind for kind in kinds if _module(kind).partition(".")[0] not in VERSIONED}
+    sources = sorted({source for kind in own for source in _sources(kind)})
+    return hashlib.sha256(b"".join(sources)).hexdigest() if own else None
+
+
+def _module(code: Any) -> str:
+    return getattr(code, "__module__", None) or "builtins"
+
+
+def _sources(code: Any) -> list[bytes]:
+    path = Path(getattr(sys.modules.get(_module(code)), "__file__", None) or "")
+    if _module(code) != "__main__" and path.is_file():
+        return [path.read_bytes()]
+    functions = vars(code).values() if inspect.isclass(code) else [code]
+    return [_instructions(each.__code__) for each in functions if hasattr(each, "__code__")]
+
+
+def _instructions(code: Any) -> bytes:
+    """A notebook's cell has no file, but its functions' bytecode changes with any real edit."""
+    if isinstance(code, frozenset):  # Its order differs from one process to the next.
+        return b"".join(sorted(map(_instructions, code)))
+    if not inspect.iscode(code):
+        return repr(code).encode()
+    return b"".join([code.co_code, *map(_instructions, (code.co_names, *code.co_consts))])

@@ -1,16 +1,21 @@
 """What ran, as ``run.json`` holds it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
+from fcnlab.classifiers.adjustment import sites_treated
 from fcnlab.contract import traits
 from fcnlab.data import Cohort
 from fcnlab.evaluation.folds import CrossValidation, Outcome
-from fcnlab.evaluation.identity import describe
+from fcnlab.evaluation.identity import describe, source_digest
 from fcnlab.evaluation.saved import FORMAT
 from fcnlab.evaluation.trial import Trial
+from fcnlab.methods.descriptions import chosen, description
+from fcnlab.methods.resolving import is_factory
 from fcnlab.runtime.cache import code_digest, versions
 from fcnlab.runtime.notices import Notice
 
@@ -18,11 +23,22 @@ from fcnlab.runtime.notices import Notice
 NOT_RECORDED = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
 
 
-def planned(trial: Trial, runs: Mapping[str, CrossValidation], permutations: int) -> dict[str, Any]:
-    """All that is known before any fit, which is enough to tell one run from another."""
+def planned(
+    trial: Trial,
+    runs: Mapping[str, CrossValidation],
+    given: Mapping[str, Any],
+    permutations: int,
+    command: str | None,
+) -> dict[str, Any]:
+    """All that is known before any fit, which is enough to tell one run from another.
+
+    ``given`` are the methods as the user gave them, before any factory was called.
+    """
     training, test = trial.studies["training"], trial.studies.get("test")
+    methods = {name: _method(run, given[name]) for name, run in runs.items()}
     return {
         "format": FORMAT,
+        "command": command,
         **_study(training),
         "test": test and _study(test),
         "private": any(study.private for study in trial.studies.values()),
@@ -34,31 +50,41 @@ def planned(trial: Trial, runs: Mapping[str, CrossValidation], permutations: int
         "protocol": trial.protocol.model_dump(),
         "seed": trial.seed,
         "permutations": int(permutations),
+        "null": trial.null,
         "adjust": trial.adjust,
+        "site_adjustment": _sites(trial)
+        if any("site" in each["adjusts_for"] for each in methods.values())
+        else None,
         "matching": trial.matched,
         "differences_adjusted_for": list(training.confounds),
         "predictions_per_method": sum(len(split.test) for split in trial.splits),
         "shift": getattr(trial.protocol, "shift", 0.0),
-        "methods": {name: _method(run) for name, run in runs.items()},
+        "methods": methods,
     }
 
 
 def finished(
-    record: dict[str, Any], trial: Trial, outcomes: Mapping[str, Outcome], notices: list[Notice]
+    record: dict[str, Any],
+    runs: Mapping[str, CrossValidation],
+    outcomes: Mapping[str, Outcome],
+    notices: list[Notice],
 ) -> dict[str, Any]:
     """The record with what only the fits could tell."""
     methods = {}
     for name, outcome in outcomes.items():
         cut_off = np.mean([fold.get("cut_off", False) for fold in outcome.details]) > 0.5
         method = record["methods"][name]
-        methods[name] = method | {"marks": method["marks"] + ["cut off"] * bool(cut_off)}
+        methods[name] = method | {
+            "marks": method["marks"] + ["cut off"] * bool(cut_off),
+            "chosen": chosen(runs[name].estimator, outcome.details),
+        }
     return record | {
         "methods": methods,
         "warnings": [
             text for text, kind in dict(notices).items() if not issubclass(kind, NOT_RECORDED)
         ],
         "shuffled": {
-            name: {"metric": trial.tested_metric, "scores": outcome.null}
+            name: {"metric": runs[name].trial.tested_metric, "scores": outcome.null}
             for name, outcome in outcomes.items()
             if outcome.null
         },
@@ -71,6 +97,8 @@ def _study(cohort: Cohort) -> dict[str, Any]:
         "cohort": cohort.name,
         "description": cohort.description,
         **{name: int(np.sum(cohort.labels == label)) for name, label in counts.items()},
+        "groups": cohort.group_names,
+        "cohort_settings": cohort.settings,
         "atlas": cohort.atlas.name,
         "regions": len(cohort.atlas),
         "exclusions": cohort.exclusions,
@@ -78,10 +106,33 @@ def _study(cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def _method(run: CrossValidation) -> dict[str, Any]:
+def _method(run: CrossValidation, given: Any) -> dict[str, Any]:
+    declared, atlas = traits(run.estimator), run.trial.cohort.atlas
+    regions = atlas.names if declared.regions is None else atlas.names[declared.regions]
     return {
         "marks": run.marks,
         "device": run.device,
-        "reads_scans": traits(run.estimator).reads_scans,
+        "reads_scans": declared.reads_scans,
+        "regions": len(regions) if declared.reads_scans else 0,
+        **description(run.estimator),
+        "adjusts_for": list(declared.adjusts_for),
+        "places_threshold": bool(getattr(run.estimator, "place_threshold", False)),
+        "shares_features": run.plan.transductive,
+        "scores_together": declared.transductive,
         "settings": describe(run.estimator),
+        "source_digest": source_digest(run.estimator, is_factory(given) and resolve_name(given)),
+    }
+
+
+def _sites(trial: Trial) -> dict[str, Any]:
+    """In how many of the folds each site was ``scaled``, ``centred`` or left ``untouched``."""
+    people = trial.cohort.participants.reindex(columns=["site"])
+    treated: dict[str, Counter[str]] = defaultdict(Counter)
+    for split in trial.splits:
+        for how, sites in sites_treated(people.iloc[split.train], people.iloc[split.test]).items():
+            treated[how].update(sites)
+    return {
+        "sites": people["site"].nunique(),
+        "folds": len(trial.splits),
+        **{how: dict(sites) for how, sites in treated.items()},
     }

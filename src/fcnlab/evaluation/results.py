@@ -1,8 +1,6 @@
 """The outcome of an evaluation, and its files."""
 
 import json
-import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -12,13 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fcnlab.data.covariates import FEWEST_TO_CENTRE
+from fcnlab.data.disclosure import NOT_SHOWN, is_few, left_out, reasons_counted
 from fcnlab.errors import InputError
 from fcnlab.evaluation import legend
 from fcnlab.evaluation.findings import Findings
 from fcnlab.evaluation.intervals import compute_metrics, format_interval, paired_differences
-from fcnlab.evaluation.metrics import HEADINGS, MATCHED, METRICS, RATIOS
+from fcnlab.evaluation.metrics import HEADINGS, MATCHED, METRICS, RATIOS, by_method
 from fcnlab.evaluation.protocols import Protocol, restored
-from fcnlab.evaluation.saved import check_output_folder, read_run
+from fcnlab.evaluation.saved import check_output_folder, has_other_scores, read_findings, read_run
 from fcnlab.evaluation.significance import permutation_p
 from fcnlab.runtime.writing import IGNORE_ALL, to_csv, write_text
 
@@ -27,18 +27,12 @@ FAR_OUTSIDE = (
     "{:.2f}), so its threshold would not hold. Adjusting for site centres a new site on itself."
 )
 CENTRED = (
-    "Each new site was centred on its own scans, without their diagnoses. That assumes about the "
-    "training people's share of patients; with another share, the classes are wrong but the order "
-    "within a site holds."
+    "Any new site of at least {} people was centred on its own scans, without their diagnoses. "
+    "That assumes about the training people's share of patients; with another share, the classes "
+    "are wrong but the order within a site holds."
 )
 #: A model that names a group less than this share as often as it occurs is flagged.
 ONE_SIDED = 0.25
-#: What is about one person in a reason for exclusion.
-PARTICULARS = {
-    r"(?<=visit or run) of .*": "",
-    r"^\d+ of \d+": "most",
-    r"for \S+ s$": "for too long",
-}
 #: An adjusted run's rates are not shown where the AUC exceeds the matched one by more than this.
 CLEARLY_ABOVE = 0.08
 NO_SCAN = "No scan: covariates alone"
@@ -103,7 +97,7 @@ class Evaluation:
         columns = ["method", "metric", "estimate", "low", "high", "marks", "p", "why", "people"]
         return metrics[columns]
 
-    @property
+    @cached_property
     def withheld(self) -> list[str]:
         """The methods of an adjusted run whose rates are not shown, as the covariates lift them."""
         return [
@@ -112,62 +106,112 @@ class Evaluation:
             if self.score(name, "auc")["estimate"] - self.score(name)["estimate"] > CLEARLY_ABOVE
         ]
 
+    @cached_property
+    def concealed(self) -> list[str]:
+        """The metrics of a private run that would tell about fewer than five people of a group."""
+        _, scored = next(by_method(self.predictions, self.design), (None, None))
+        if scored is None or not self.run["private"]:
+            return []
+        people = pd.DataFrame({"person": scored.person, "label": scored.label})
+        paired = people[people["label"].groupby(scored.cell).transform("nunique") > 1]
+        few, few_paired = (
+            is_few(np.bincount(each.drop_duplicates()["label"], minlength=2), True)
+            for each in (people, paired)
+        )
+        if not few.any():
+            return ["auc", MATCHED] * bool(few_paired.any())
+        own = dict(zip(("specificity", "sensitivity"), few, strict=True))
+        return [metric for metric in HEADINGS if own.get(metric, True)]
+
+    def shows(self, method: str, metric: str) -> bool:
+        """Whether tables and reports may print this score."""
+        return metric not in self.concealed and not (metric in RATIOS and method in self.withheld)
+
     @property
     def legend(self) -> str:
         """How to read :meth:`table`: what its brackets and p-values are, or why there are none."""
-        sentences = [self.design.advice, *legend.of_intervals(self.metrics, self.design)]
+        sentences = [self.design.advice, legend.of_concealed(self.concealed)]
+        sentences += legend.of_intervals(self.metrics, self.design, self.run["private"])
         sentences += legend.of_matching(self.run, self.metrics, self.withheld)
         return " ".join(filter(None, [*sentences, legend.of_tests(self.run, self.metrics)]))
 
     @property
     def studies(self) -> dict[str, dict[str, Any]]:
-        """What the record says of the cohort, and of any other that was the test."""
+        """What the record says of the ``training`` cohort, and of any ``test`` cohort."""
         return {"training": self.run} | ({"test": test} if (test := self.run.get("test")) else {})
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """What to call each of :attr:`studies`: its name, and its role if that does not tell."""
+        names = {role: study["cohort"] for role, study in self.studies.items()}
+        if len(set(names.values())) == len(names):
+            return names
+        return {role: f"{name}, {role} set" for role, name in names.items()}
+
+    @property
+    def people(self) -> str:
+        """Who was scored and how, in one sentence."""
+        trained, *tested = (
+            f"{self.titles[role]}: {legend.sizes(study, self.run['private'])}"
+            for role, study in self.studies.items()
+        )
+        how = f"fitted once and tested on {tested[0]}" if tested else f"cv {self.run['cv']}"
+        how += f"; adjusted for {', '.join(columns)}" if (columns := self.run.get("adjust")) else ""
+        return f"{trained}; {how}."
 
     @property
     def protocol(self) -> str:
         """Who was scored and how, and what a reader must know of them."""
-        sizes = [
-            f"{study['cohort']}: {study['patients']} patients, {study['controls']} controls"
-            + f", {study.get('undiagnosed')} without a diagnosis" * bool(study.get("undiagnosed"))
-            for study in self.studies.values()
-        ]
-        how = f"fitted once and tested on {sizes[1]}" if sizes[1:] else f"cv {self.run['cv']}"
-        how += f"; adjusted for {', '.join(columns)}" if (columns := self.run.get("adjust")) else ""
         descriptions = dict.fromkeys(study["description"] for study in self.studies.values())
-        return f"{sizes[0]}; {how}. {' '.join(descriptions)}"
+        return " ".join([self.people, *descriptions])
 
     @property
     def excluded(self) -> dict[str, int]:
         """How many people or scans were left out for each reason, in words that name nobody."""
-        reasons = [why for study in self.studies.values() for why in study["exclusions"].values()]
-        for particular, general in PARTICULARS.items():
-            reasons = [re.sub(particular, general, reason) for reason in reasons]
-        return dict(Counter(reasons).most_common())
+        first, *second = (study["exclusions"] for study in self.studies.values())
+        if getattr(self.design, "held_out", False):  # Each part lists the other as left out.
+            reasons = [why for who, why in first.items() if who in second[0]]
+        else:
+            reasons = [why for exclusions in (first, *second) for why in exclusions.values()]
+        return reasons_counted(reasons, self.run["private"])
 
     @property
     def cautions(self) -> list[str]:
         """Exclusions in counts, unequal groups, one-sided models, and what was assumed of sites."""
-        counts = "; ".join(f"{count} ({reason})" for reason, count in self.excluded.items())
-        sentences = [f"Left out: {counts}."] * bool(counts)
-        for name, study in self.studies.items():
-            where = "In the test study: " * (name == "test")
+        private = self.run["private"]
+        sentences = [left_out(self.excluded, private)] if self.excluded else []
+        for role, study in self.studies.items():
+            where = f"In {self.titles[role]}: " * self.design.one_model
             sentences += [where + sentence for sentence in study.get("imbalances", [])]
         for name, rows in self.predictions.groupby("method", sort=False):
             called, true = rows["predicted"].mean(), np.nan_to_num(rows["label"].mean(), nan=0.5)
+            is_one_sided = called < ONE_SIDED * true or 1 - called < ONE_SIDED * (1 - true)
             if np.isnan(called):
                 sentences.append(FAR_OUTSIDE.format(name, self.run.get("shift", 0)))
-            elif called < ONE_SIDED * true or 1 - called < ONE_SIDED * (1 - true):
-                sentences.append(f"{name} nearly always names one group: {called:.0%} patients.")
+            elif (
+                is_one_sided
+                and self.shows(str(name), "accuracy")
+                and not is_few(len(rows), private)
+            ):
+                group = self.run["groups"]["patients" if called > true else "controls"]
+                sentences.append(f"{name} nearly always names one group: {group}.")
         marks = [method["marks"] for method in self.run["methods"].values()]
         if "site" in self.run.get("adjust", ()) and all("transductive" in each for each in marks):
-            sentences += [CENTRED] * (self.design.by_site or self.design.one_model)
+            is_new = self.design.by_site or self.design.one_model
+            sentences += [CENTRED.format(FEWEST_TO_CENTRE)] * is_new
         return sentences
 
     @property
     def majority_rate(self) -> float:
         """The accuracy of always naming the larger group."""
         return float(self.predictions["label"].value_counts(normalize=True).max())
+
+    @property
+    def majority(self) -> str:
+        """The sentence on :attr:`majority_rate`, where there is one to tell."""
+        if not self.predictions["label"].count() or "accuracy" in self.concealed:
+            return ""
+        return f"Always naming the larger group gives an accuracy of {self.majority_rate:.3f}."
 
     @property
     def cut_off(self) -> list[str]:
@@ -222,15 +266,15 @@ class Evaluation:
 
         The matched AUC stands beside the AUC, or in an adjusted run in its place.
         """
-        rows, withheld = {}, self.withheld
+        rows = {}
         for method, scores in self.metrics.groupby("method", sort=False):
             cells = {
-                heading: "not shown"
-                if method in withheld and metric in RATIOS
-                else format_interval(self.score(str(method), metric))
+                heading: format_interval(self.score(str(method), metric))
+                if self.shows(str(method), metric)
+                else NOT_SHOWN
                 for metric, heading in self.columns(metrics).items()
             }
-            tested = scores.dropna(subset="p").itertuples()
+            tested = scores[~scores["metric"].isin(self.concealed)].dropna(subset="p").itertuples()
             tests = {f"p of {HEADINGS[row.metric]}": f"{row.p:.3g}" for row in tested}
             rows[self.label(str(method))] = (
                 tests | cells if self.design.leaves_one_out else cells | tests
@@ -244,8 +288,7 @@ class Evaluation:
         shown = ("accuracy", "sensitivity", "specificity", "auc")
         if self.design.leaves_one_out:
             shown = ("balanced_accuracy", *shown[:3])
-        rate = f" Always naming the larger group gives an accuracy of {self.majority_rate:.3f}."
-        notes = self.legend + rate * bool(self.predictions["label"].count())
+        notes = f"{self.legend} {self.majority}".strip()
         parts = [self.protocol, self.table(shown).to_string(), notes, "\n".join(self.cautions)]
         return "\n\n".join(parts).rstrip()
 
@@ -253,13 +296,10 @@ class Evaluation:
         """Write ``run.json``, the predictions, metrics and findings, never over another run."""
         folder = Path(folder)
         check_output_folder(folder, self.run)
-        if (folder / "predictions.csv").exists():
-            earlier = self.load(folder).predictions["score"]
-            scores = self.predictions["score"]
-            if len(earlier) != len(scores) or not np.allclose(earlier, scores, atol=1e-4):
-                raise InputError(
-                    f"{folder} holds other scores for these settings. Choose a new folder."
-                )
+        if has_other_scores(folder, self.predictions):
+            raise InputError(
+                f"{folder} holds other scores for these settings. Choose a new folder."
+            )
         folder.mkdir(parents=True, exist_ok=True)
         if private := self.run["private"]:
             folder.chmod(0o700)
@@ -274,5 +314,5 @@ class Evaluation:
     def load(cls, folder: str | Path) -> "Evaluation":
         """Read a saved run. Its metrics are computed anew from its predictions."""
         predictions, run = read_run(Path(folder))
-        findings = partial(Findings.load, Path(folder, "findings")) if run["format"] > 1 else None
+        findings = partial(read_findings, Path(folder), predictions) if run["format"] > 1 else None
         return cls(predictions, run, {}, findings)

@@ -37,6 +37,7 @@ def evaluate(
     adjust: Sequence[str] = (),
     test: Cohort | str | Path | None = None,
     out: str | Path | None = None,
+    command: str | None = None,
 ) -> Evaluation:
     """Cross-validate each method on shared folds.
 
@@ -73,22 +74,24 @@ def evaluate(
         no classes, unless ``adjust`` has ``site``. Permutations then shuffle their labels alone.
     out : path, optional
         Where to save. A folder that would be refused is refused before any work.
+    command : str, optional
+        The command line that asked for this run, for its record.
     """
     _check_options(seed, permutations, device)
     adjust, options = _listed(adjust), {"seed": seed, "profile": profile, "device": device}
     with collect_warnings() as notices:
         trial, runs = Trial(cohort, _test_cohort(test, adjust), cv, adjust, seed), {}
-        for name, method in by_name(methods).items():
+        for name, method in (given := by_name(methods)).items():
             estimator = resolved(name, method, trial.cohort, trial.adjust, **options)
             runs[name] = CrossValidation(name, estimator, trial, n_jobs, not is_factory(method))
-        run = record.planned(trial, runs, permutations)
+        run = record.planned(trial, runs, given, permutations, command)
         if out is not None:
             check_output_folder(Path(out), run)
         labellings = trial.labellings(int(permutations))
         outcomes = {name: each.run(labellings) for name, each in runs.items()}
     warn_once(notices)
 
-    run = record.finished(run, trial, outcomes, notices)
+    run = record.finished(run, runs, outcomes, notices)
     details = {name: outcome.details for name, outcome in outcomes.items()}
     findings = partial(gather, trial.studies, run, details, partial(_no_scan, trial))
     evaluation = Evaluation(_stacked(outcomes), run, details, findings)

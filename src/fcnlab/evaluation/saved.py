@@ -9,12 +9,13 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from fcnlab.errors import InputError
+from fcnlab.evaluation.findings import Findings
 from fcnlab.evaluation.migration import migrated
 from fcnlab.evaluation.protocols import AnyProtocol, restored
 from fcnlab.runtime.writing import IGNORE_ALL, read_csv
 
 FORMAT = 3
-#: Two runs are the same run if these entries of ``run.json`` agree, and their methods' settings.
+#: Two runs are the same run if these entries of ``run.json`` agree, and their methods.
 IDENTITY = ("data_digest", "code_digest", "cv", "seed", "device", "permutations", "adjust")
 COLUMNS = ["method", "repeat", "fold", "participant_id", "label", "score", "predicted"]
 
@@ -23,6 +24,10 @@ class _Method(BaseModel, strict=True):
     marks: list[str]
     reads_scans: bool
     settings: dict[str, Any]
+    regions: int = 0
+    steps: list[str] = []
+    searched: dict[str, str] = {}
+    chosen: dict[str, int] = {}
 
 
 class _Null(BaseModel, strict=True):
@@ -43,6 +48,7 @@ class _Study(BaseModel, strict=True):
     patients: int
     controls: int
     undiagnosed: int = 0
+    groups: dict[Literal["patients", "controls"], str]
     exclusions: dict[str, str]
     imbalances: list[str] = []
 
@@ -77,15 +83,40 @@ def read_run(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
         if run["format"] < FORMAT:
             run = migrated(run, predictions, folder)
         _Record.model_validate(run)
-        whole = _is_whole(predictions, run)
+        fault = _fault(predictions, run)
     except ValidationError as error:
         entry = ".".join(map(str, error.errors()[0]["loc"]))
         raise InputError(f"{folder}/run.json was edited: {entry} is missing or wrong.") from None
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder} holds no finished `fcnlab evaluate` run: {error}") from error
-    if not whole:
-        raise InputError(f"{folder}/predictions.csv is incomplete or edited.")
-    return predictions, run
+    if fault:
+        raise InputError(f"{folder}/predictions.csv is incomplete or edited: {fault}.")
+    # The file may have been sorted, and tables list the methods in the order of their rows.
+    place = predictions["method"].map({name: at for at, name in enumerate(run["methods"])})
+    order = np.lexsort((predictions["fold"], predictions["repeat"], place))
+    return predictions.iloc[order].reset_index(drop=True), run
+
+
+def read_findings(folder: Path, predictions: pd.DataFrame) -> Findings:
+    """A saved run's findings, checked against its predictions."""
+    findings = Findings.load(folder / "findings")
+    if len(findings.no_scan) and _people(findings.no_scan) != _people(predictions):
+        raise InputError(
+            f"{folder} is incomplete or edited: predictions.csv and findings/no_scan.csv differ in "
+            "their people or folds, as when a spreadsheet has dropped the ids' leading zeros."
+        )
+    return findings
+
+
+def has_other_scores(folder: Path, predictions: pd.DataFrame) -> bool:
+    """Whether the folder holds predictions, and they are not these."""
+    if not (folder / "predictions.csv").exists():
+        return False
+    earlier, scores = (
+        table.set_index(["method", "repeat", "participant_id"])["score"].sort_index()
+        for table in (read_run(folder)[0], predictions)
+    )
+    return not (earlier.index.equals(scores.index) and np.allclose(earlier, scores, atol=1e-4))
 
 
 def check_output_folder(folder: Path, run: dict[str, Any]) -> None:
@@ -110,28 +141,42 @@ def check_output_folder(folder: Path, run: dict[str, Any]) -> None:
 
 
 def _identity(run: dict[str, Any]) -> dict[str, str]:
-    methods = {name: method["settings"] for name, method in run["methods"].items()}
-    return {key: json.dumps(run.get(key)) for key in IDENTITY} | {"methods": json.dumps(methods)}
+    entries = {key: run.get(key) for key in IDENTITY}
+    for entry, key in {"methods": "settings", "the methods' source": "source_digest"}.items():
+        entries[entry] = {name: each[key] for name, each in run["methods"].items() if each.get(key)}
+    return {key: json.dumps(value) for key, value in entries.items()}
 
 
-def _is_whole(predictions: pd.DataFrame, run: dict[str, Any]) -> bool:
+def _people(predictions: pd.DataFrame) -> set[tuple]:
+    columns = predictions[["repeat", "fold", "participant_id", "label"]].fillna({"label": -1})
+    return set(columns.itertuples(index=False, name=None))
+
+
+def _fault(predictions: pd.DataFrame, run: dict[str, Any]) -> str:
+    """What is wrong with the predictions, if anything."""
     protocol, matching = restored(run["protocol"]), run["matching"]
     needed = [*COLUMNS, *["site"] * protocol.by_site]
     needed += ["weight"] * bool(matching["covariates"] and not matching["why"])
-    if not set(needed) <= set(predictions):
-        return False
+    if missing := [column for column in needed if column not in predictions]:
+        return f"it lacks the column {missing[0]}"
     if protocol.one_model:  # Another study's people may lack a diagnosis, or a class.
         known = predictions["label"].notna()
         predictions = predictions.fillna({"label": 0, "predicted": 0})
         predictions.loc[~known, predictions.columns == "weight"] = 0
     numbers = predictions.filter(["repeat", "fold", "label", "score", "predicted", "weight"])
     expected = dict.fromkeys(run["methods"], run["predictions_per_method"])
-    return bool(
+    if not (
         all(map(pd.api.types.is_numeric_dtype, numbers.dtypes))
         and np.isfinite(numbers).all(axis=None)
-        and predictions[["label", "predicted"]].isin([0, 1]).all(axis=None)
-        and predictions["method"].value_counts().to_dict() == expected
-        and set(run.get("shuffled", ())) <= set(expected)
-        and not predictions.duplicated(["method", "repeat", "participant_id"]).any()
-        and predictions.groupby("participant_id")["label"].nunique().max() == 1
-    )
+    ):
+        return "it has text or an empty cell among its numbers"
+    if not predictions[["label", "predicted"]].isin([0, 1]).all(axis=None):
+        return "a label or a class is neither 0 nor 1"
+    counts = predictions["method"].value_counts().to_dict()
+    if counts != expected or not set(run.get("shuffled", ())) <= set(expected):
+        return "its methods or their numbers of rows are not those of run.json"
+    if predictions.duplicated(["method", "repeat", "participant_id"]).any():
+        return "someone has two rows in one repeat"
+    if predictions.groupby("participant_id")["label"].nunique().max() > 1:
+        return "someone has two labels"
+    return ""

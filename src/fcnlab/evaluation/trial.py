@@ -73,6 +73,14 @@ class Trial:
             return "balanced_accuracy"
         return MATCHED if self.adjust and self._weighs else "auc"
 
+    @property
+    def null(self) -> str:
+        """What :meth:`labellings` hold on to: ``covariates``, ``sites`` or ``counts``."""
+        if self.adjust and self._weighs:
+            return "covariates"
+        sites = self.cohort.participants.reindex(columns=["site"])["site"].iloc[self._labels.index]
+        return "sites" if sites.nunique(dropna=False) > 1 else "counts"
+
     def table(self, rows: pd.DataFrame) -> pd.DataFrame:
         """One method's predictions, indexed by person, with all that is saved beside them."""
         rows = self.protocol.annotate(rows, self.cohort)
@@ -89,7 +97,7 @@ class Trial:
         true = self._labels.to_numpy()
         if len(set(true)) < 2:
             return []
-        if self.adjust and self._weighs:
+        if self.null == "covariates":
             dealt = list(self._matching.draws(self._labels, count, self.seed))
         else:
             sites = self.cohort.participants.reindex(columns=["site"])["site"].iloc[

@@ -47,6 +47,7 @@ class AdjustedSearch(BinaryClassifier):
         rows = pd.DataFrame(participants).to_dict("records")
         self.search_ = clone(self.search).fit(list(zip(scans, rows, strict=True)), y)
         self.best_estimator_, self.classes_ = self.search_.best_estimator_.model_, np.unique(y)
+        self.best_params_ = self.search_.best_params_
         return self
 
     def decision_function(self, scans: Any, participants: pd.DataFrame | None = None) -> np.ndarray:

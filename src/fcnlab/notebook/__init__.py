@@ -7,6 +7,7 @@ from fcnlab.notebook.score_tables import (
     reference,
     show_beside_reference,
     show_claims,
+    show_cohort,
     show_scores,
     stored,
 )
@@ -21,6 +22,7 @@ __all__ = [
     "show",
     "show_beside_reference",
     "show_claims",
+    "show_cohort",
     "show_html",
     "show_scores",
     "show_table",

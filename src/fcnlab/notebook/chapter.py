@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 
 from fcnlab import networks
 from fcnlab.data import Atlas, Cohort, load_cohort, simulate_cohort
+from fcnlab.data.disclosure import is_few
 from fcnlab.evaluation import Evaluation, evaluate, sample_people
 from fcnlab.evaluation.cluster import connect
 from fcnlab.method import Method
@@ -85,9 +85,14 @@ class Run:
         return self.sample(self.pick(QUICK_LEAVE_ONE_OUT, len(self.cohort)))
 
     def sample(self, size: int) -> Cohort:
-        """At most this many of the people, with enough of the smaller group for five folds."""
-        smaller_share = np.bincount(self.cohort.labels).min() / len(self.cohort)
-        return sample_people(self.cohort, max(size, int(7 / smaller_share) + 1), self.seed)
+        """About this many of the people, with enough of the smaller group for five folds."""
+        cohort = self.cohort
+        smaller_share = np.bincount(cohort.labels).min() / len(cohort)
+        size = max(size, int(7 / smaller_share) + 1)
+        # A mean over all but a few, beside the mean over everyone, would give those few away.
+        if is_few(len(cohort) - size, cohort.private):
+            return cohort
+        return sample_people(cohort, size, self.seed)
 
     def method(self, name: str) -> Method:
         """A named method for this run."""
@@ -137,25 +142,6 @@ class Run:
             cohort = self.loo_cohort if cv == "loo" else self.cohort
         with warnings.catch_warnings(action="ignore"):
             return evaluate(cohort, methods, cv or self.cv, **self.options, **options)
-
-    def cohort_table(self) -> pd.DataFrame:
-        """Each group's size and, for whichever columns exist, its mean ± SD or its counts."""
-        names = {"age": "Age (years)", "education": "Education (years)", "mmse": "MMSE"}
-        names |= {"srs": "SRS total", "mean_fd": "Head motion (mm)"}
-        table = {}
-        for title, label in (("Patients", 1), ("Controls", 0)):
-            people = self.cohort.participants[self.cohort.labels == label]
-            rows = {"Group": ", ".join(sorted(set(people["group"]))), "People": str(len(people))}
-            if "sex" in people:
-                rows["Sex (M/F)"] = "/".join(str((people["sex"] == sex).sum()) for sex in "MF")
-            for column, values in people.filter(list(names)).items():
-                # The mean and SD of very few values would give the values away.
-                if values.count() >= 5:
-                    rows[names[str(column)]] = f"{values.mean():.2f} ± {values.std():.2f}"
-            if "site" in people:
-                rows["Sites"] = str(people["site"].nunique())
-            table[title] = rows
-        return pd.DataFrame(table)
 
 
 def start(cohort: str, profile: str, device: str, seed: int) -> Run:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from fcnlab.data import Cohort, comparison
 from fcnlab.evaluation import METRICS, Evaluation, format_interval
 from fcnlab.evaluation.metrics import HEADINGS
 from fcnlab.notebook.display import as_text, glue, note, show_table
@@ -69,18 +70,16 @@ def _judged(row: pd.Series) -> str:
     return f"**{row['verdict']}**<br>{measured}<br>rival: {as_text(row['rival'])}"
 
 
+def show_cohort(cohort: Cohort, title: str) -> None:
+    """A cohort's Table 1."""
+    table = comparison.as_printed(cohort.compare_groups(), cohort.group_names)
+    show_table(table, f"{title} {comparison.legend(cohort.private)}", index=False)
+
+
 def show_scores(result: Evaluation, title: str, metrics: tuple[str, ...] = METRICS) -> None:
     """A run's table, with its protocol, the majority-class rate and anything it warned of."""
-    run = result.run
-    how = f"cross-validation {run['cv']}"
-    if run["test"]:
-        how = f"fitted once, and scored on {run['predictions_per_method']} other people"
-    show_table(
-        result.table(metrics),
-        f"{title} This run, on {run['cohort']}: {run['patients']} patients and {run['controls']} "
-        f"controls; {how}. {result.legend} Always naming the larger "
-        f"group gives an accuracy of {result.majority_rate:.3f}.",
-    )
+    run, caption = result.run, f"{title} This run, on {result.people} {result.legend}"
+    show_table(result.table(metrics), f"{caption} {result.majority}".strip())
     if run["warnings"]:
         note(" ".join(["About these fits:", *run["warnings"]]))
 

@@ -1,87 +1,174 @@
 """Everything in a run's ``report/``."""
 
+import re
+from base64 import b64encode
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fcnlab import plotting
 from fcnlab.biomarkers.importance import important_edges, important_regions, named_edges
+from fcnlab.data import Atlas
+from fcnlab.data.disclosure import FEWEST, left_out
 from fcnlab.errors import InputError
-from fcnlab.evaluation import Evaluation, format_interval
+from fcnlab.evaluation import Evaluation
 from fcnlab.evaluation.findings import Findings
+from fcnlab.evaluation.migration import reportable
+from fcnlab.report import figures, tables
 from fcnlab.report.brainnet import edge_file, node_file
-from fcnlab.report.page import Explained, render, roc_figure
-from fcnlab.runtime.writing import file_names, replacing, to_csv, write_text
+from fcnlab.report.latex import latex
+from fcnlab.report.methods_text import listed, methods_text, references
+from fcnlab.runtime.writing import FOR_EXCEL, file_names, replacing, to_csv
 
-GROUPS = "group-differences"
+GROUPS, ROC = "group-differences", "roc"
+LEVEL = 0.05
+
+
+class Explained(NamedTuple):
+    """One method's edges and regions, strongest first, and the stem of its files."""
+
+    stem: str
+    edges: pd.DataFrame
+    regions: pd.DataFrame
+    above_chance: bool
 
 
 def write_report(folder: str | Path) -> list[Path]:
     """Write ``report/`` inside a run's folder, from what the run saved; return the files."""
-    result, omitted = _without_blind_methods(Evaluation.load(folder))
-    run, labels = result.run, {name: result.label(name) for name in result.run["methods"]}
-    cautions = " ".join(result.cautions)
-    caption = f"{result.protocol} {result.legend}{omitted} {cautions}".rstrip()
-    differences = result.differences(["accuracy"] * (not result.withheld) + [result.main_metric])
-    rank = {name: place for place, name in enumerate(labels)}
-    differences = differences[differences["method"].map(rank) < differences["other"].map(rank)]
-    differences = differences.assign(**{c: differences[c].map(labels) for c in ("method", "other")})
-    intervals = [format_interval(row, signed=True) for row in differences.itertuples()]
-    printed = {
-        "scores": result.table().rename_axis("method").reset_index(),
-        "differences": differences[["method", "other", "metric"]].assign(difference=intervals),
-    }
-    reasons = "; ".join(filter(None, result.metrics["why"].unique()))
-    remarks = {"why": reasons, "cautions": cautions}
-    scores = printed["scores"].assign(**{column: text for column, text in remarks.items() if text})
-    columns = ["method", "other", "estimate", "low", "high", "metric", "why"]
-
-    texts = {"scores.csv": to_csv(scores), "differences.csv": to_csv(differences[columns])}
-    texts |= {f"{name}.tex": _latex(table, caption) for name, table in printed.items()}
-    edges, explained = _explain(result.findings, texts) if result.findings else (None, {})
-
-    out, private = Path(folder, "report"), run["private"]
+    report = Report(*_without_blind_methods(Evaluation.load(folder)))
+    out, private = Path(folder, "report"), report.result.run["private"]
     out.mkdir(0o700 if private else 0o777, exist_ok=True)
-    with plt.rc_context(plotting.STYLE):
-        texts["index.html"] = render(result, explained, edges, printed["differences"], omitted)
-        figure = roc_figure(result)
-        figure.suptitle(result.protocol.partition(". ")[0], wrap=True)
-        for suffix in ("svg", "pdf"):
-            with replacing(out / f"roc.{suffix}", private) as file:
-                figure.savefig(file, format=suffix)
-    plt.close(figure)
-    for name, text in texts.items():
-        write_text(out / name, text, private)
-    return sorted(out.iterdir())
+    # An earlier report of this run may have shown what this one does not.
+    for stem in (GROUPS, ROC):
+        for suffix in ("csv", "edge", "node", *figures.VECTOR):
+            (out / f"{stem}.{suffix}").unlink(missing_ok=True)
+    for name, content in report.files.items():
+        with replacing(out / name, private) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+    return sorted(out / name for name in report.files)
 
 
-def _explain(
-    findings: Findings, texts: dict[str, str]
-) -> tuple[pd.DataFrame, dict[str, Explained]]:
-    """The group differences and each method's edges and regions; their files join ``texts``."""
-    atlas, explained = findings.atlas, {}
-    edges = (
-        named_edges(atlas).join(findings.differences, how="inner").sort_values("p", kind="stable")
-    )
-    texts["table-1.csv"], drawn = to_csv(findings.groups), {}
-    if len(edges):
-        texts[f"{GROUPS}.csv"], found = to_csv(edges), edges[edges["q"] < 0.05]
-        degrees = pd.concat([found["first"], found["second"]]).value_counts()
-        drawn[GROUPS] = found["t"].reindex(findings.differences.index).to_numpy(), degrees
-    stems = file_names([GROUPS, *findings.importances])[1:]
-    for stem, (name, patterns) in zip(stems, findings.importances.items(), strict=True):
-        own, regions = important_edges(patterns, atlas), important_regions(patterns, atlas)
-        explained[name] = Explained(stem, own.join(edges["q"]), regions)
-        texts[f"{stem}-edges.csv"] = to_csv(explained[name].edges)
-        texts[f"{stem}-regions.csv"] = to_csv(regions)
-        drawn[stem] = patterns.mean(axis=0), regions["importance"]
-    for stem, (values, sizes) in drawn.items():
-        texts[f"{stem}.edge"] = edge_file(values)
+class Report:
+    """A run's tables, figures and findings, and the ``files`` that hold them, by name."""
+
+    def __init__(self, result: Evaluation, omitted: str) -> None:
+        self.result, self.files = result, dict[str, str | bytes]()
+        self.tables: dict[str, tables.Table] = {}
+        self.drawings: dict[str, figures.Drawing] = {}
+        self.explained: dict[str, Explained] = {}
+        self.edges = self.found = pd.DataFrame()
+        self._add_scores(omitted)
+        if findings := result.findings:
+            if result.run["format"] < 3:
+                findings = reportable(findings, result.run["private"])
+            self._add_table("table-1", tables.table_one(result, findings))
+            self._add_group_differences(findings)
+            self._add_patterns(findings)
+        self.methods = methods_text(result, bool(len(self.edges)), bool(self.explained))
+        self.references = references(" ".join([*self.methods, result.protocol]))
+        self.files["methods.txt"] = "\n\n".join([*self.methods, *self.references]) + "\n"
+        self.files["index.html"] = self._page()
+
+    def _add_scores(self, omitted: str) -> None:
+        result = self.result
+        scores, cautions = tables.scores(result, omitted), " ".join(result.cautions)
+        reasons = "; ".join(filter(None, result.metrics["why"].unique()))
+        remarks = {
+            name: text for name, text in {"why": reasons, "cautions": cautions}.items() if text
+        }
+        self._add_table("scores", scores, scores.cells.assign(**remarks), cautions)
+        pairs = tables.paired(result)
+        self._add_table("differences", tables.differences(result, pairs), pairs)
+        self.tables["confusion"] = tables.confusion(result)
+        has_auc = result.metrics.loc[
+            result.metrics["metric"] == result.main_metric, "estimate"
+        ].count()
+        if has_auc and result.main_metric not in result.concealed:
+            self._add_drawing(ROC, figures.roc(result))
+
+    def _add_group_differences(self, findings: Findings) -> None:
+        atlas, names = findings.atlas, self.result.run["groups"]
+        edges = named_edges(atlas).join(findings.differences, how="inner")
+        self.edges = edges.sort_values("p", kind="stable")
+        self.found = found = self.edges[self.edges["q"] < LEVEL]
+        if len(edges):
+            minus = f"{names['patients']} minus {names['controls']}"
+            self._add_csv(GROUPS, self.edges.assign(contrast=minus))
+            degrees = pd.concat([found["first"], found["second"]]).value_counts()
+            self._add_brainnet(GROUPS, found["t"].reindex(edges.index).to_numpy(), degrees, atlas)
+        if len(found):
+            caption = (
+                f"The {min(len(found), figures.DRAWN)} edges of smallest p among those with "
+                f"q < {LEVEL}. Blue ones are lower in {names['patients']}, and the others higher."
+            )
+            self._add_drawing(GROUPS, figures.brain(found, "t", atlas, caption))
+
+    def _add_patterns(self, findings: Findings) -> None:
+        atlas, patients = findings.atlas, self.result.run["groups"]["patients"]
+        stems = file_names([GROUPS, ROC, *findings.importances])[2:]
+        for stem, (name, patterns) in zip(stems, findings.importances.items(), strict=True):
+            edges = important_edges(patterns, atlas).join(self.edges["q"])
+            regions = important_regions(patterns, atlas)
+            self.explained[name] = Explained(stem, edges, regions, self._is_above_chance(name))
+            self._add_csv(f"{stem}-edges", edges)
+            self._add_csv(f"{stem}-regions", regions)
+            self._add_brainnet(stem, patterns.mean(axis=0), regions["importance"], atlas)
+            if self.explained[name].above_chance and edges["pattern"].any():
+                caption = (
+                    f"The {min(len(edges), figures.DRAWN)} edges with the strongest pattern under "
+                    f"{name}. Blue ones are lower in those whom it calls {patients}, and the "
+                    "others higher."
+                )
+                self._add_drawing(stem, figures.brain(edges, "pattern", atlas, caption))
+
+    def _is_above_chance(self, name: str) -> bool:
+        """By the permutation test if it has enough shuffles to pass, and else by the interval."""
+        result = self.result
+        if result.main_metric in result.concealed:
+            return False
+        p = result.metrics.loc[result.metrics["method"] == name, "p"].min()
+        if pd.notna(p) and 1 / (result.run["permutations"] + 1) <= LEVEL:
+            return p <= LEVEL
+        return result.score(name)["low"] > 0.5
+
+    def _add_table(
+        self, stem: str, table: tables.Table, sheet: pd.DataFrame | None = None, cautions: str = ""
+    ) -> None:
+        self.tables[stem] = table
+        self._add_csv(stem, table.cells if sheet is None else sheet)
+        notes = f"{table.notes} {cautions}".strip()
+        self.files[f"{stem}.tex"] = latex(table.cells, table.caption, notes)
+
+    def _add_csv(self, stem: str, table: pd.DataFrame) -> None:
+        text = to_csv(table)
+        self.files[f"{stem}.csv"] = text if text.isascii() else FOR_EXCEL + text
+
+    def _add_drawing(self, stem: str, drawing: figures.Drawing) -> None:
+        self.drawings[stem] = drawing
+        self.files |= {f"{stem}.{suffix}": drawing.formats[suffix] for suffix in figures.VECTOR}
+
+    def _add_brainnet(self, stem: str, edges: np.ndarray, sizes: pd.Series, atlas: Atlas) -> None:
+        self.files[f"{stem}.edge"] = edge_file(edges)
         if atlas.has_coordinates:
-            texts[f"{stem}.node"] = node_file(atlas, sizes)
-    return edges, explained
+            self.files[f"{stem}.node"] = node_file(atlas, sizes)
+
+    def _page(self) -> str:
+        """One page that shows everything without any other file, and links to them."""
+        environment = Environment(
+            loader=PackageLoader("fcnlab.report", ""),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+        )
+        environment.filters |= {"cell": _cell, "listed": listed, "components": tables.components}
+        environment.filters["base64"] = lambda data: b64encode(data).decode()
+        result, run = self.result, self.result.run
+        return environment.get_template("page.html").render(
+            vars(self), run=run, fewest=FEWEST, left_out=left_out(result.excluded, run["private"])
+        )
 
 
 def _without_blind_methods(result: Evaluation) -> tuple[Evaluation, str]:
@@ -101,8 +188,9 @@ def _without_blind_methods(result: Evaluation) -> tuple[Evaluation, str]:
     return replace(result, predictions=kept, run=result.run | {"methods": methods}), note
 
 
-def _latex(table: pd.DataFrame, caption: str) -> str:
-    """A booktabs table. pandas escapes the cells but not the caption, so that goes as a cell."""
-    escaped = pd.DataFrame([caption]).style.format(escape="latex").hide().hide(axis=1).to_string()
-    styled = table.style.format(escape="latex").hide()
-    return styled.to_latex(hrules=True, caption=escaped.strip())
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, float | np.floating):
+        return f"{value:#.2g}".removesuffix(".")
+    return re.sub(r"(\[[-+\d.]+,) ", "\\1\N{NO-BREAK SPACE}", str(value))

@@ -1,6 +1,7 @@
 """Files written whole or not at all, and CSV that a spreadsheet opens as data."""
 
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,9 @@ import pandas as pd
 FORMULA_START = r"^(?=\s*[=+\-@]|['\t\r])"
 #: The ``.gitignore`` of a folder that holds private results.
 IGNORE_ALL = "*\n"
+PARTIAL = ".fcnlab-part"
+#: Without this mark at its start, Excel reads a CSV file in the system's old encoding.
+FOR_EXCEL = "\N{BYTE ORDER MARK}"
 
 
 @contextmanager
@@ -26,6 +30,27 @@ def replacing(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def filling(folder: Path, private: bool = False) -> Iterator[Path]:
+    """A folder whose content appears at this path, which is new or empty, once it is complete."""
+    # An empty folder that exists is kept, since it may be a link, a mount or the working directory.
+    exists = folder.is_dir()
+    partial = folder / PARTIAL if exists else folder.with_name(f".{folder.name}{PARTIAL}")
+    shutil.rmtree(partial, ignore_errors=True)  # What a killed command left.
+    partial.mkdir(0o700 if private else 0o777, parents=True)
+    try:
+        yield partial
+        if not exists:
+            partial.rename(folder)
+            return
+        if private:
+            folder.chmod(0o700)
+        for path in sorted(partial.iterdir()):
+            path.rename(folder / path.name)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def write_text(path: Path, text: str, private: bool = False) -> None:
@@ -48,10 +73,17 @@ def file_names(names: Iterable[str], form: str = "{}") -> list[str]:
 def to_csv(table: pd.DataFrame, separator: str = ",") -> str:
     """CSV text in which no cell can be taken for a formula."""
     escaped = table.replace(FORMULA_START, "'", regex=True)
-    return escaped.to_csv(sep=separator, index=False, lineterminator="\n")
+    header = [re.sub(FORMULA_START, "'", str(name)) for name in table]
+    return escaped.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
 
 
 def read_csv(path: Path, text_columns: list[str]) -> pd.DataFrame:
-    """Read what :func:`to_csv` wrote."""
+    """Read what :func:`to_csv` wrote. A ValueError says how it was saved otherwise."""
     unescape = dict.fromkeys(text_columns, lambda cell: cell.removeprefix("'"))
-    return pd.read_csv(path, converters=unescape)
+    try:
+        if "," not in path.read_text(encoding="utf-8").partition("\n")[0]:
+            raise ValueError("its columns are not separated by commas")
+        return pd.read_csv(path, converters=unescape)
+    except ValueError as error:
+        cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
+        raise ValueError(f"{path.name} was saved in another way: {cause}") from error

@@ -1,7 +1,7 @@
 """Fitting on one study and scoring another, as one cohort with a single fold."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -35,13 +35,16 @@ class OtherStudy(Protocol, frozen=True):
     trained: int = 0
     #: How far its people lie from the training data; see :func:`measure_shift`.
     shift: float = 0.0
+    #: Whether they were set aside from the cohort that is trained on.
+    held_out: bool = False
 
     @classmethod
     def of(cls, cohort: Cohort, other: Cohort, adjust: Sequence[str]) -> tuple[Self, Cohort]:
         """The protocol, and both studies' people as one cohort."""
         both = _joined(cohort, other)
         shift = measure_shift(both, len(cohort), adjust)
-        return cls(name=other.name, trained=len(cohort), shift=shift), both
+        held_out = was_held_out(other.participants["participant_id"], cohort.exclusions)
+        return cls(name=other.name, trained=len(cohort), shift=shift, held_out=held_out), both
 
     @property
     def cv(self) -> str:
@@ -49,7 +52,9 @@ class OtherStudy(Protocol, frozen=True):
 
     @property
     def sentence(self) -> str:
-        return f"Each method was fitted once, and then scored a separate test set ({self.name})."
+        whom = "people of the same cohort who had been set aside"
+        whom = whom if self.held_out else f"a separate test set ({self.name})"
+        return f"Each method was fitted once, and then scored {whom}."
 
     @property
     def brackets(self) -> str:
@@ -82,6 +87,11 @@ class OtherStudy(Protocol, frozen=True):
     ) -> Iterable[pd.DataFrame]:
         """The same scores against the other labels, since no fit read a test person's."""
         return (rows.assign(label=labels[rows.index]) for labels in labellings)
+
+
+def was_held_out(tested: Iterable[Any], exclusions: Mapping[str, str]) -> bool:
+    """Whether the training cohort lists all of these people as left out, as ``subset`` does."""
+    return set(map(str, tested)) <= set(exclusions)
 
 
 def with_site(cohort: Cohort, name: str) -> Cohort:
