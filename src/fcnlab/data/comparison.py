@@ -67,7 +67,7 @@ def compare_groups(covariates: pd.DataFrame, labels: np.ndarray, private: bool) 
 
 def as_printed(table: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
     """Table 1 as text throughout, under the groups' own names."""
-    printed = table.assign(p=table["p"].map(lambda p: f"{p:.2g}" if p >= 0 else ""))
+    printed = table.assign(p=table["p"].map(lambda p: f"{p:.2g}" if p >= 0 else "")).fillna("")
     return printed.rename(columns={**names, **{f"n_{side}": f"n, {names[side]}" for side in SIDES}})
 
 

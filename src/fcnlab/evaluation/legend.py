@@ -32,9 +32,11 @@ def of_intervals(metrics: pd.DataFrame, protocol: Protocol, private: bool) -> It
         if is_few([people["auc"], people["accuracy"] - people["auc"]], private).any():
             yield f"The AUC leaves out anyone whose {where} has only one group."
         else:
+            # Beside Table 1, a private run's exact number could give away a site's few patients.
+            count = f"about {FEWEST * round(people['auc'] / FEWEST)}" if private else people["auc"]
             yield (
-                f"The AUC rests on {people['auc']} of the {people['accuracy']} people, since the "
-                f"others' {where} has only one group."
+                f"The AUC rests on {count} of the {people['accuracy']} people, since the others' "
+                f"{where} has only one group."
             )
 
 

@@ -116,7 +116,6 @@ def _method(run: CrossValidation, given: Any) -> dict[str, Any]:
         "regions": len(regions) if declared.reads_scans else 0,
         **description(run.estimator),
         "adjusts_for": list(declared.adjusts_for),
-        "places_threshold": bool(getattr(run.estimator, "place_threshold", False)),
         "shares_features": run.plan.transductive,
         "scores_together": declared.transductive,
         "settings": describe(run.estimator),

@@ -8,11 +8,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from inspect import Parameter, signature
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from fcnlab.contract.declaring import parts as everything
 from fcnlab.method import Method
 from fcnlab.methods.adjusting import AdjustedSearch
 
@@ -87,7 +89,10 @@ UNSTATED = ("atlas", "covariates", "device", "grid", "random_state", "regions", 
 
 
 def description(estimator: Any) -> dict[str, Any]:
-    """An estimator's ``steps`` in words, the values that it ``searched``, and ``how`` it chose."""
+    """An estimator's ``steps`` in words, the values that it ``searched``, and ``how`` it chose.
+
+    Unless it is ``fully_described``, some step is only named, and may do anything inside.
+    """
     parts = list(_parts(estimator))
     grids = {key: values for part in parts for key, values in _grid(part).items()}
     fixed = {key: values[0] for key, values in grids.items() if _is_one(values)}
@@ -97,6 +102,13 @@ def description(estimator: Any) -> dict[str, Any]:
         "steps": list(filter(None, steps)),
         "searched": {_short(key): _text(values) for key, values in searched.items()},
         "how": next(filter(None, map(_how, parts)), "by a search"),
+        "places_threshold": any(
+            type(part) is Method and part.place_threshold for part in everything(estimator)
+        ),
+        "fully_described": all(
+            _is_search(part) or _is_network_grid(part) or _known_as(part) in PHRASES
+            for part in parts
+        ),
     }
 
 
@@ -193,7 +205,8 @@ def _phrase(part: Any, searched: Mapping[str, Any], fixed: Mapping[str, Any]) ->
     settings = {
         key: value
         for key, value in values.items()
-        if key not in (*UNSTATED, *map(_last, searched))
+        if (_known_as(part) or isinstance(value, Real))  # Others' text may be a path or an id.
+        and key not in (*UNSTATED, *map(_last, searched))
         and (key in stated or _text(value) != _text(defaults.get(key, Parameter.empty)))
     }
     return f"{phrase} ({_assignments(settings)})" if phrase and settings else phrase

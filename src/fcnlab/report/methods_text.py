@@ -22,8 +22,8 @@ SAID_OF = {
     "without their diagnoses, which makes the scores transductive.",
     "scores_together": "Under {}, a person's score depends on the scans of the others who are "
     "tested, though not on their diagnoses, which makes it transductive.",
-    "quick": "The mark quick, on {}, stands for the quick profile, whose settings are those "
-    "given here.",
+    "quick": "The mark quick, on {}, stands for fcnlab's quick profile, which may search fewer "
+    "settings than a method's paper does.",
     "cut off": "The training of {} was cut off by its limit of epochs in most folds.",
 }
 
@@ -89,8 +89,7 @@ def _method(name: str, method: dict[str, Any], run: dict[str, Any]) -> Iterator[
     if method["source_digest"]:
         yield f"It includes code of our own (SHA-256 {method['source_digest'][:12]})."
     if not method["searched"]:
-        # What somebody's own code does inside is not in the record.
-        yield from [] if method["source_digest"] else ["No setting was searched."]
+        yield from ["No setting was searched."] * method["fully_described"]
         return
     grid = listed(f"{key} ({values})" for key, values in method["searched"].items())
     yield f"It chose {grid} {method['how']} within the training people."
@@ -116,7 +115,7 @@ def _fitting(result: Evaluation) -> Iterator[str]:
         names = [
             name for name, each in methods.items() if each.get(entry) or entry in each["marks"]
         ]
-        if names and (run["format"] > 2 or entry != "quick"):
+        if names:
             yield sentence.format(listed(names))
     adjusted = defaultdict(list)
     for name, method in methods.items():
@@ -153,7 +152,7 @@ def _sites(record: dict[str, Any]) -> Iterator[str]:
         )
     if untouched := len(record["untouched"]):  # Such a site may be one person, so it is not named.
         yield (
-            f"Nothing was removed for a site that training never saw and that had fewer than "
+            f"No effect was removed for a site that training never saw if it had fewer than "
             f"{FEWEST_TO_CENTRE} test people, which happened for {untouched} of the "
             f"{record['sites']} sites."
         )

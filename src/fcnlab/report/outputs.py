@@ -42,9 +42,8 @@ def write_report(folder: str | Path) -> list[Path]:
     out, private = Path(folder, "report"), report.result.run["private"]
     out.mkdir(0o700 if private else 0o777, exist_ok=True)
     # An earlier report of this run may have shown what this one does not.
-    for stem in (GROUPS, ROC):
-        for suffix in ("csv", "edge", "node", *figures.VECTOR):
-            (out / f"{stem}.{suffix}").unlink(missing_ok=True)
+    for name in (f"{GROUPS}.csv", f"{GROUPS}.edge", f"{GROUPS}.node", f"{ROC}.svg", f"{ROC}.pdf"):
+        (out / name).unlink(missing_ok=True)
     for name, content in report.files.items():
         with replacing(out / name, private) as file:
             file.write(content.encode() if isinstance(content, str) else content)

@@ -83,7 +83,7 @@ def read_csv(path: Path, text_columns: list[str]) -> pd.DataFrame:
     try:
         if "," not in path.read_text(encoding="utf-8").partition("\n")[0]:
             raise ValueError("its columns are not separated by commas")
-        return pd.read_csv(path, converters=unescape)
+        return pd.read_csv(path, converters=unescape, keep_default_na=False, na_values=[""])
     except ValueError as error:
         cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
         raise ValueError(f"{path.name} was saved in another way: {cause}") from error
