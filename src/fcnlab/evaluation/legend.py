@@ -67,7 +67,7 @@ def of_matching(run: dict[str, Any], metrics: pd.DataFrame, withheld: list[str])
     if matched["estimate"].count():
         names = ", ".join(TITLES.get(name, name) for name in matching["covariates"])
         yield (
-            f"The matched AUC weighs patients and controls to be alike in {names}, and rests on an "
+            f"The matched AUC weighs the two groups to be alike in {names}, and rests on an "
             f"effective {matched['people'].max()} people."
         )
     elif matching["why"]:

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-#: What a page of an ``article`` holds in small type: lines, and characters to a line.
-LINES, CHARACTERS = 44, 80
-#: The first column gets at least this many characters, and no other needs more than that.
-FIRST, WIDEST = 20, 12
+#: What a page of an ``article`` holds in small type: lines, and digits to a line.
+LINES, DIGITS = 48, 81
+#: The least width of the first column, and the space between columns, in digits.
+FIRST, GAP = 15, 1.3
+#: What stays on one line: an interval, a mean with its SD, a word, or a piece of a long word.
+WHOLE = re.compile(r"\[[-+\d.]+, [-+\d.]+\]|[-\d.]+ ± [\d.]+|\S{1,13}(?!\S)|\S{1,9}[._:/]|\S{1,9}")
 ACCENTS = "ACUTE|GRAVE|CIRCUMFLEX|TILDE|DIAERESIS|CARON|CEDILLA|RING ABOVE"
 SIGNS = {sign: "\\" + sign for sign in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", '"': "''", "\n": " ",
+    "\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", '"': "''", 
     "<": "$<$", ">": "$>$", "|": "$|$", "≤": r"$\le$", "≥": r"$\ge$", "±": r"$\pm$",
     "−": "$-$", "–": "--", "—": "---", "’": "'", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}",
 }  # fmt: skip
@@ -23,46 +25,40 @@ def latex(table: pd.DataFrame, caption: str, notes: str) -> str:
     """One float, or several where the table is too wide or too long. The last has the notes."""
     if table.empty:
         return "% This run has nothing for this table.\n"
-    lengths = table.map(len).to_numpy()
-    headings = [max(map(len, heading.split())) for heading in table]
-    needs = np.minimum(np.maximum(lengths.max(axis=0), headings) + 1, WIDEST)
-    others = np.arange(1, len(needs))
-    splits = (np.array_split(others, count) for count in others)
-    blocks = next(
-        each for each in splits if all(needs[b].sum() <= CHARACTERS - FIRST for b in each)
-    )
-    floats = []
+    cells = np.vstack([table.columns, table.to_numpy()])
+    needs = np.vectorize(lambda cell: max(map(_width, WHOLE.findall(cell)), default=0.0))(cells)
+    needs, lengths = needs.max(axis=0) + GAP, np.vectorize(_width)(cells[1:])
+    least, blocks = max(FIRST, needs[0]), [[1]]
+    for column in range(2, len(needs)):
+        if least + needs[[*blocks[-1], column]].sum() > DIGITS:
+            blocks.append([])
+        blocks[-1].append(column)
+    room, floats = max(LINES - (1.5 * _width(caption) + 1.1 * _width(notes)) / DIGITS, 10), []
     for block in blocks:
-        first = np.clip(lengths[:, 0].max(), FIRST, CHARACTERS - needs[block].sum())
+        first = np.clip(lengths[:, 0].max() + GAP, least, DIGITS - needs[block].sum())
         columns, widths = [0, *block], np.r_[first, needs[block]]
-        widths = widths * CHARACTERS / widths.sum()
-        # Words that move to the next line leave about a quarter of each line empty.
-        lines = np.ceil(lengths[:, columns] / (0.75 * widths)).max(axis=1)
-        room = max(LINES - len(caption + notes) // CHARACTERS, 10)
-        floats += [
-            (rows, widths) for _, rows in table.iloc[:, columns].groupby(lines.cumsum() // room)
-        ]
-    captions = [caption] + [f"{caption.partition('. ')[0].rstrip('.')}, continued."] * len(floats)
+        shares = widths / widths.sum()
+        # Words that move to the next line leave about a fifth of each line empty.
+        lines = np.ceil(lengths[:, columns] / (0.8 * DIGITS * shares)).max(axis=1)
+        pages = table.iloc[:, columns].groupby(lines.cumsum() // room)
+        floats += [(rows, shares) for _, rows in pages]
+    heads = [rf"\caption{{{_escaped(caption)}}}"]
+    heads += [r"\addtocounter{table}{-1}\caption[]{Continued.}"] * len(floats)
     return "\n".join(
         line
-        for place, (rows, widths) in enumerate(floats)
-        for line in _float(
-            rows, widths / CHARACTERS, captions[place], notes * (place == len(floats) - 1)
-        )
+        for place, (rows, shares) in enumerate(floats)
+        for line in _float(rows, shares, heads[place], notes * (place == len(floats) - 1))
     )
 
 
-def _float(table: pd.DataFrame, widths: np.ndarray, caption: str, notes: str) -> Iterator[str]:
+def _float(table: pd.DataFrame, shares: np.ndarray, head: str, notes: str) -> Iterator[str]:
     def row(cells: pd.Index | tuple) -> str:
         return " & ".join(rf"\raggedright {_escaped(cell)}" for cell in cells) + r" \tabularnewline"
 
-    columns = "".join(
-        rf"p{{\dimexpr {width - 0.001:.3f}\linewidth-2\tabcolsep}}" for width in widths
-    )
-    yield r"\begin{table}[htbp]"
-    yield rf"\caption{{{_escaped(caption)}}}"
+    widths = (rf"\dimexpr {share - 0.001:.3f}\linewidth-2\tabcolsep" for share in shares)
+    yield from (r"\begin{table}[htbp]", head)
     yield r"\smallskip\footnotesize\setlength{\tabcolsep}{2pt}"
-    yield rf"\begin{{tabular}}{{{columns}}}"
+    yield r"\begin{tabular}{" + "".join(f"p{{{width}}}" for width in widths) + "}"
     yield from (r"\toprule", row(table.columns), r"\midrule")
     yield from map(row, table.itertuples(index=False))
     yield from (r"\bottomrule", r"\end{tabular}")
@@ -70,12 +66,27 @@ def _float(table: pd.DataFrame, widths: np.ndarray, caption: str, notes: str) ->
     yield "\\end{table}\n"
 
 
+def _width(text: str) -> float:
+    """Roughly how many digits take as much room."""
+    return float(sum(map(_character_width, text)))
+
+
+def _character_width(character: str) -> float:
+    if _character(character).startswith("[U+"):
+        return 10
+    if character in " .,:;[]()ijl":
+        return 0.65
+    return 1 if character in "0123456789acefgorstz" else 1.15 if character in "bdhknpquvxy" else 1.7
+
+
 def _escaped(text: str) -> str:
-    """Text that pdfLaTeX prints as it is. A long name may break, and an interval may not."""
-    pieces = re.split(r"(?<=[\w.:/-]{12}[._:/])|(?<=\w{20})", str(text))
-    escaped = r"\allowbreak{}".join("".join(map(_character, piece)) for piece in pieces)
-    escaped = re.sub(r"(\[[\d.]+,) ", r"\1~", escaped)
-    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped)
+    """Text that pdfLaTeX prints as it is, and breaks between what :data:`WHOLE` keeps together."""
+    parts = []
+    for piece in WHOLE.finditer(text):
+        escaped = "".join(map(_character, piece[0])).replace(" ", "~")
+        is_cut = text[piece.end() :][:1].strip()
+        parts.append(escaped + (r"\allowbreak{}" if is_cut else " "))
+    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", "".join(parts).rstrip())
 
 
 def _character(character: str) -> str:

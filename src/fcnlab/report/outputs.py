@@ -79,6 +79,8 @@ class Report:
             name: text for name, text in {"why": reasons, "cautions": cautions}.items() if text
         }
         self._add_table("scores", scores, scores.cells.assign(**remarks), cautions)
+        further = list(result.columns(tables.FURTHER).values())
+        self.tables["scores"] = scores._replace(cells=scores.cells.drop(columns=further))
         pairs = tables.paired(result)
         self._add_table("differences", tables.differences(result, pairs), pairs)
         self.tables["confusion"] = tables.confusion(result)

@@ -12,10 +12,9 @@ from fcnlab.evaluation.findings import Findings
 from fcnlab.evaluation.results import NO_SCAN
 
 MAJORITY = "Always the larger group"
-ABBREVIATIONS = (
-    "ACC is accuracy, SEN sensitivity, SPE specificity, BAC balanced accuracy, and PPV and NPV the "
-    "positive and negative predictive values."
-)
+#: The metrics that a table of scores begins with, and those that the page leaves to the files.
+HEADLINE, FURTHER = ("accuracy", "sensitivity", "specificity", "auc"), ("f1", "ppv", "npv")
+ABBREVIATIONS = "ACC is accuracy, SEN sensitivity, SPE specificity and BAC balanced accuracy."
 
 
 class Table(NamedTuple):
@@ -49,12 +48,17 @@ def scores(result: Evaluation, omitted: str) -> Table:
         methods = result.run["methods"] | {NO_SCAN: {"marks": [], "reads_scans": False}}
         rows = pd.concat([result.predictions, no_scan.assign(method=NO_SCAN)], ignore_index=True)
         everyone = replace(result, predictions=rows, run=result.run | {"methods": methods})
-    cells, headings = everyone.table(), result.columns()
+    order = (*HEADLINE, "balanced_accuracy", *FURTHER)
+    if result.design.leaves_one_out:  # Its test is of the balanced accuracy, and it has no AUC.
+        order = ("balanced_accuracy", *HEADLINE[:-1], *FURTHER)
+    cells, headings = everyone.table(order), result.columns(order)
+    place = 1 + max((at for at, metric in enumerate(headings) if "auc" in metric), default=-1)
+    if place:
+        for test in cells.filter(regex="^p of"):
+            cells.insert(place, test, cells.pop(test))
     leads = result.leads_over_no_scan().dropna(subset="estimate")
     if len(leads) and main not in result.concealed:
         column = {result.label(row.Index): format_interval(row, True) for row in leads.itertuples()}
-        last_auc = [each for metric, each in headings.items() if "auc" in metric][-1]
-        place = list(cells).index(last_auc) + 1
         cells.insert(place, f"{headings[main]} over no scan", pd.Series(column))
     if result.majority:
         cells.loc[MAJORITY, headings["accuracy"]] = f"{result.majority_rate:.3f}"
