@@ -85,7 +85,11 @@ def test_exclusions_and_imbalances_reach_the_run_and_the_report(people, tmp_path
     assert sorted(saved["exclusions"].values()) == ["left out in Python", "too young", "too young"]
     write_report(tmp_path)
     for text in (repr(result), *(f.read_text() for f in (tmp_path / "report").glob("scores.*"))):
-        assert "2 (too young); 1 (left out in Python)" in text and "differ in site" in text
+        assert (
+            "Left out: fewer than 5" in text
+            and "too young" not in text
+            and "differ in site" in text
+        )
         assert not any(who in text for who in saved["exclusions"])
 
 

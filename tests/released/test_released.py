@@ -30,7 +30,7 @@ def test_a_saved_run_opens_whole_and_gives_a_report(cv, tmp_path):
     result = Evaluation.load(folder)
     pd.testing.assert_frame_equal(result.predictions, pd.read_csv(folder / "predictions.csv"))
     assert result.metrics.low.isna().all() == (cv == "loo")
-    assert len(write_report(folder)) == 7
+    assert len(write_report(folder)) == (6 if cv == "loo" else 8)  # It has no ROC curve.
     assert "saved in format 1" in (folder / "report/index.html").read_text()
     assert {path: path.read_bytes() for path in before} == before
     # Under leave-one-out, this cohort had no covariates.

@@ -36,9 +36,9 @@ def test_saved_networks_are_the_estimators_own(toy_cohort, tmp_path):
 
 
 def test_the_commands_adjust_for_any_column_and_save_networks(tmp_path):
-    people = simulate_cohort(8, 8)
+    people = simulate_cohort(24, 24)
     study = write_study(tmp_path / "study", people, save_npy)
-    table = people.participants.assign(dose=range(16))
+    table = people.participants.assign(dose=np.arange(48) % 7)
     table.to_csv(study / "participants.tsv", sep="\t", index=False)
     common = [str(study), "--method", "ridge", "--out"]
     assert (

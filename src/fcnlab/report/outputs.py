@@ -92,7 +92,10 @@ class Report:
 
     def _add_group_differences(self, findings: Findings) -> None:
         atlas, names = findings.atlas, self.result.run["groups"]
-        edges = named_edges(atlas).join(findings.differences, how="inner")
+        tests = findings.differences.filter(
+            ["difference", "t", "p", "q", "component", "component_p"]
+        )
+        edges = named_edges(atlas).join(tests, how="inner")
         self.edges = edges.sort_values("p", kind="stable")
         self.found = found = self.edges[self.edges["q"] < LEVEL]
         if len(edges):

@@ -32,7 +32,7 @@ def table_one(result: Evaluation, findings: Findings) -> Table:
         side: " / ".join(dict.fromkeys(study["groups"][side] for study in studies))
         for side in comparison.SIDES
     }
-    cells = findings.groups.drop(columns="study")
+    cells = findings.groups.filter(comparison.COLUMNS)
     if result.design.one_model:  # Each study's first row names it.
         study = findings.groups["study"].map(result.titles)
         cells["variable"] = cells["variable"].where(study.duplicated(), "people of " + study)
