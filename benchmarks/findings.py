@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 
 import joblib
 import numpy as np
@@ -141,21 +142,38 @@ def explained_rows():
 
 
 def _false_findings(cohort, number):
+    """Whether anything is tested, and whether an edge and a component then pass."""
     table = edge_differences(cohort, cohort.confounds, 39, number)
-    return table.q.min() < 0.05, table.component_p.min() <= 0.05
+    if table.empty:
+        return False, False, False
+    return True, table.q.min() < 0.05, table.component_p.min() <= 0.05
+
+
+def _uneven_sites(number):
+    """Up to six of ABIDE's sites, of 2 to 40 people, of whom none to all are called patients."""
+    rng, abide, who, labels = np.random.default_rng(number), pool(0)[0], [], []
+    sites = abide.participants.site.to_numpy()
+    for site in rng.choice(np.unique(sites), rng.integers(1, 7), replace=False):
+        people = rng.permutation(np.flatnonzero(sites == site))[: rng.choice([2, 5, 10, 20, 40])]
+        who += list(people)
+        labels += list(rng.random(len(people)) < rng.choice([0, 0.05, 0.2, 0.5, 0.8, 0.95, 1]))
+    return replace(abide.subset(who), labels=np.array(labels, int))
 
 
 def differences_rows():
-    yield head("Case", "Cohorts", "Some edge has q < 0.05", "Some component has p ≤ 0.05")
+    yield head("Case", "Cohorts tested", "Some edge has q < 0.05", "Some component has p ≤ 0.05")
     cases = {
         "100 people": Case("", 0, 100, 0.5),
         "50 people, 15% patients": Case("", 0, 50, 0.15),
         "150 people, patients mostly from some sites": Case("", 0, 150, 0.4, uneven=True),
     }
-    for title, case in cases.items():
-        jobs = (joblib.delayed(_false_findings)(drawn_cohort(case, n), n) for n in range(200))
-        edge, component = np.mean(joblib.Parallel(-1)(jobs), axis=0)
-        yield f"| Shuffled ABIDE, {title} | 200 | {edge:.1%} | {component:.1%} |"
+    draws = {title: (partial(drawn_cohort, case), 200) for title, case in cases.items()}
+    draws["1 to 6 sites of 2 to 40 people, each with 0 to 100% patients"] = _uneven_sites, 600
+    for title, (draw, count) in draws.items():
+        jobs = (joblib.delayed(_false_findings)(draw(n), n) for n in range(count))
+        tested, edge, component = np.sum(joblib.Parallel(-1)(jobs), axis=0)
+        shares = f"{edge / tested:.1%} | {component / tested:.1%}"
+        yield f"| Shuffled ABIDE, {title} | {tested} of {count} | {shares} |"
     cohort = simulate_cohort()
     table = edge_differences(cohort, cohort.confounds, 199)
     first, second = np.triu_indices(len(cohort.atlas), 1)

@@ -19,6 +19,7 @@
 # %% jupyter={"source_hidden": true}
 import numpy as np
 import torch
+from sklearn.model_selection import train_test_split
 
 from fcnlab import plotting
 from fcnlab.gnn import DFPool
@@ -178,8 +179,13 @@ for (x, regions), theirs in zip(
 # Train the network on most of the cohort, and see which regions the rest keep.
 
 # %%
-unseen = np.arange(len(run.cohort)) % 5 == 0
-train, test = run.cohort.subset(~unseen), run.cohort.subset(unseen)
+parts = train_test_split(
+    range(len(run.cohort)),
+    test_size=max(len(run.cohort) // 5, 5),
+    stratify=run.cohort.labels,
+    random_state=seed,
+)
+train, test = (run.cohort.subset(part) for part in parts)
 model = run.variant().fit(train.series, train.labels)  # HF-BrainGNN as published
 explanation = model.classifier_.explain(model.features_.transform(test.series))
 

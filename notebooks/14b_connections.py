@@ -23,6 +23,7 @@ from sklearn.model_selection import train_test_split
 
 from fcnlab import biomarkers, plotting
 from fcnlab.data import simulate_cohort
+from fcnlab.data.disclosure import is_few
 from fcnlab.networks import to_edges
 from fcnlab.notebook import (
     Exercise,
@@ -140,9 +141,7 @@ else:
         "high": "to",
         "p": "p",
     }
-    if (
-        run.cohort.private
-    ):  # beside the groups' sizes, it tells how few lack a score
+    if run.cohort.private:  # it would tell how few lack a score
         del columns["people"]
     show_table(
         correlations[list(columns)].rename(
@@ -248,22 +247,24 @@ retested = biomarkers.edge_table(
 retested["q_named"] = stats.false_discovery_control(retested.p)
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
-show_effects(
-    retested,
-    "Connections among our own core regions, tested on the half that did not choose them. Hollow dots are the half that did.",
-    earlier=ours.d,
-)
-download(retested.drop(columns=["first", "second"]), "core_connections.csv")
-
-# %% jupyter={"source_hidden": true} tags=["remove-input"]
-glue(
-    """
-    Their mean effect is {d_chosen} in the half that chose them, and
-    {d_retested}, counted in the same direction, in the other.
-    """,
-    d_chosen=ours.d.abs().mean(),
-    d_retested=(retested.d * np.sign(ours.d)).mean(),
-)
+smallest = min(np.bincount(half.labels).min() for half in (choosing, testing))
+if is_few(smallest, run.cohort.private):
+    note("Half of a group is fewer than five people here, so this is not shown.")
+else:
+    show_effects(
+        retested,
+        "Connections among our own core regions, tested on the half that did not choose them. Hollow dots are the half that did.",
+        earlier=ours.d,
+    )
+    download(retested.drop(columns=["first", "second"]), "core_connections.csv")
+    glue(
+        """
+        Their mean effect is {d_chosen} in the half that chose them, and
+        {d_retested}, counted in the same direction, in the other.
+        """,
+        d_chosen=ours.d.abs().mean(),
+        d_retested=(retested.d * np.sign(ours.d)).mean(),
+    )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 glue(

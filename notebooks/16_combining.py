@@ -136,9 +136,10 @@ else:
     across = run.evaluate(run.possible(CROSS_SITE_METHODS), cv="site")
     show_scores(
         across,
-        "Leave-one-site-out. The AUC is within sites.",
+        f"{across.design.sentence} The AUC is within sites.",
         ("accuracy", "balanced_accuracy", "auc"),
     )
+    across = None if across.concealed else across  # too few people to draw
 
 # %% jupyter={"source_hidden": true}
 if across:

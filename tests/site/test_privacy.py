@@ -22,7 +22,13 @@ def test_a_private_site_holds_no_id_path_or_personal_value(tmp_path, toy_cohort)
     ages, scores = rng.uniform(60, 90, PEOPLE).round(5), rng.uniform(20, 30, PEOPLE).round(5)
     groups = np.where(cohort.labels, "<script>alert(1)</script>", "CN")
     people = pd.DataFrame({"participant_id": ids, "group": groups, "age": ages, "mmse": scores})
-    people.loc[PEOPLE] = "sub-SENTINEL-without-scan", "CN", 70, 29
+    # One person's site, sex and missing score, and another's diagnosis, are each unique.
+    people["site"], people["sex"] = (
+        ["SENTINEL-site", *["Main"] * (PEOPLE - 1)],
+        ["F", *"M" * (PEOPLE - 1)],
+    )
+    people.loc[1, "mmse"] = np.nan
+    people.loc[PEOPLE] = "sub-SENTINEL-without-scan", "SENTINEL-group", 70, 29, "Main", "M"
     people.to_csv(study / "participants.tsv", sep="\t", index=False)
     regions = pd.DataFrame(cohort.atlas.coordinates, columns=list("xyz"))
     regions.assign(name=[f"=$<img src=x onerror=alert({i})>$" for i in range(20)]).to_csv(
@@ -61,7 +67,10 @@ def test_a_private_site_holds_no_id_path_or_personal_value(tmp_path, toy_cohort)
         return (repository / f"site/book/chapters/{name}.html").read_text()
 
     assert "Each dot is the mean of at least five people" in chapter("14b_connections")
-    assert "no cross-site comparison" in chapter("16_combining")
+    for name in ("01_cohort", "07_classification", "13_baselines", "16b_confounds"):
+        assert "<td>16 to 19</td>" in chapter(name) and "sex: " not in chapter(name)
+    assert "any reason: <strong>fewer than 5" in " ".join(chapter("01_cohort").split())
+    assert "another study" not in chapter("17b_project")
     for name in ("00_brain", "02_time_series", "04_sparse_representation", "06_embedding"):
         assert "a simulated person" in chapter(name)
     for name in ("03_correlation", "04_sparse_representation", "06_embedding", "09_far_conv"):
