@@ -44,7 +44,11 @@ def test_check_evaluate_report_and_clear_cache(study, tmp_path, monkeypatch, cap
 
     assert cli.main(["report", "results"]) == 0
     report = tmp_path / "results/report"
-    assert pd.read_csv(report / "scores.csv").method.tolist() == ["ridge (quick)", "my_lab:model"]
+    assert pd.read_csv(report / "scores.csv").method.tolist() == [
+        "ridge (quick)",
+        "my_lab:model",
+        "Always the larger group",
+    ]
     assert pd.read_csv(report / "scores.csv")["p of AUC"].between(0.25, 1).all()
     auc = pd.read_csv("results/metrics.csv").query("metric == 'auc'").estimate
     difference = pd.read_csv(report / "differences.csv").query("metric == 'auc'").estimate

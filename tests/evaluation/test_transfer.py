@@ -105,5 +105,5 @@ def test_people_without_a_diagnosis_get_scores_and_no_metrics(diagnosed, tmp_pat
         diagnosed,
     )
     assert result.metrics["estimate"].notna().all() == bool(diagnosed)
-    assert f"{16 - diagnosed} without a diagnosis" in capsys.readouterr().out
+    assert f"without a diagnosis (n {'< 5' if diagnosed else '= 16'})" in capsys.readouterr().out
     assert "sim-00" not in (out / "report/index.html").read_text()

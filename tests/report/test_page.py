@@ -158,7 +158,8 @@ def test_every_table_compiles_and_fits_its_page(toy_cohort, tmp_path):
     inputs = "".join(
         rf"\input{{{file.name}}}" for file in write_report(tmp_path) if file.suffix == ".tex"
     )
-    document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
+    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    document = preamble + inputs + r"\end{document}"
     (tmp_path / "report/paper.tex").write_text(document)
     command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
     log = subprocess.run(command, cwd=tmp_path / "report", capture_output=True, check=False)

@@ -106,21 +106,6 @@ class Adjustment(TransformerMixin, BaseEstimator):
         return np.where(varies, residuals + mean, values)
 
 
-def sites_treated(trained: pd.DataFrame, tested: pd.DataFrame) -> dict[str, list[str]]:
-    """What adjusting for site does in one fold, beyond removing each training site's mean.
-
-    A training site is ``scaled`` and a new one ``centred`` if it has enough people. A new site with
-    fewer is ``untouched``.
-    """
-    sizes = trained["site"].dropna().astype(str).value_counts()
-    centred = centred_sites(trained, tested)
-    return {
-        "scaled": sorted(sizes.index[sizes >= FEWEST_TO_CENTRE]),
-        "centred": centred,
-        "untouched": sorted(set(tested["site"].dropna().astype(str)) - {*sizes.index, *centred}),
-    }
-
-
 def _noise_levels(design: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Each person's residual spread over all features, relative to everyone's.
 

@@ -54,3 +54,18 @@ def centred_sites(trained: pd.DataFrame, tested: pd.DataFrame) -> list[str]:
         return []
     sizes = tested["site"].dropna().astype(str).value_counts()
     return sorted(set(sizes.index[sizes >= FEWEST_TO_CENTRE]) - set(trained["site"].astype(str)))
+
+
+def sites_treated(trained: pd.DataFrame, tested: pd.DataFrame) -> dict[str, list[str]]:
+    """What adjusting for site does in one fold, beyond removing each training site's mean.
+
+    A training site is ``scaled`` and a new one ``centred`` if it has enough people. A new site with
+    fewer is ``untouched``.
+    """
+    sizes = trained["site"].dropna().astype(str).value_counts()
+    centred = centred_sites(trained, tested)
+    return {
+        "scaled": sorted(sizes.index[sizes >= FEWEST_TO_CENTRE]),
+        "centred": centred,
+        "untouched": sorted(set(tested["site"].dropna().astype(str)) - {*sizes.index, *centred}),
+    }

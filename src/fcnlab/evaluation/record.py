@@ -2,20 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
-from fcnlab.classifiers.adjustment import sites_treated
 from fcnlab.contract import traits
 from fcnlab.data import Cohort
+from fcnlab.data.covariates import sites_treated
 from fcnlab.evaluation.folds import CrossValidation, Outcome
-from fcnlab.evaluation.identity import describe, source_digest
+from fcnlab.evaluation.identity import describe
 from fcnlab.evaluation.saved import FORMAT
 from fcnlab.evaluation.trial import Trial
-from fcnlab.methods.descriptions import chosen, description
-from fcnlab.methods.resolving import is_factory
 from fcnlab.runtime.cache import code_digest, versions
 from fcnlab.runtime.notices import Notice
 
@@ -26,16 +23,16 @@ NOT_RECORDED = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, Re
 def planned(
     trial: Trial,
     runs: Mapping[str, CrossValidation],
-    given: Mapping[str, Any],
+    told: Mapping[str, dict[str, Any]],
     permutations: int,
     command: str | None,
 ) -> dict[str, Any]:
     """All that is known before any fit, which is enough to tell one run from another.
 
-    ``given`` are the methods as the user gave them, before any factory was called.
+    ``told`` is what each method is, which the runner cannot know.
     """
     training, test = trial.studies["training"], trial.studies.get("test")
-    methods = {name: _method(run, given[name]) for name, run in runs.items()}
+    methods = {name: _method(run) | told[name] for name, run in runs.items()}
     return {
         "format": FORMAT,
         "command": command,
@@ -65,8 +62,9 @@ def planned(
 
 def finished(
     record: dict[str, Any],
-    runs: Mapping[str, CrossValidation],
+    trial: Trial,
     outcomes: Mapping[str, Outcome],
+    chosen: Mapping[str, dict[str, int]],
     notices: list[Notice],
 ) -> dict[str, Any]:
     """The record with what only the fits could tell."""
@@ -76,7 +74,7 @@ def finished(
         method = record["methods"][name]
         methods[name] = method | {
             "marks": method["marks"] + ["cut off"] * bool(cut_off),
-            "chosen": chosen(runs[name].estimator, outcome.details),
+            "chosen": chosen[name],
         }
     return record | {
         "methods": methods,
@@ -84,7 +82,7 @@ def finished(
             text for text, kind in dict(notices).items() if not issubclass(kind, NOT_RECORDED)
         ],
         "shuffled": {
-            name: {"metric": runs[name].trial.tested_metric, "scores": outcome.null}
+            name: {"metric": trial.tested_metric, "scores": outcome.null}
             for name, outcome in outcomes.items()
             if outcome.null
         },
@@ -106,7 +104,7 @@ def _study(cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def _method(run: CrossValidation, given: Any) -> dict[str, Any]:
+def _method(run: CrossValidation) -> dict[str, Any]:
     declared, atlas = traits(run.estimator), run.trial.cohort.atlas
     regions = atlas.names if declared.regions is None else atlas.names[declared.regions]
     return {
@@ -114,12 +112,10 @@ def _method(run: CrossValidation, given: Any) -> dict[str, Any]:
         "device": run.device,
         "reads_scans": declared.reads_scans,
         "regions": len(regions) if declared.reads_scans else 0,
-        **description(run.estimator),
         "adjusts_for": list(declared.adjusts_for),
         "shares_features": run.plan.transductive,
         "scores_together": declared.transductive,
         "settings": describe(run.estimator),
-        "source_digest": source_digest(run.estimator, is_factory(given) and resolve_name(given)),
     }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
@@ -13,10 +14,12 @@ from fcnlab.errors import InputError
 from fcnlab.evaluation import record
 from fcnlab.evaluation.findings import gather
 from fcnlab.evaluation.folds import CrossValidation, Outcome
+from fcnlab.evaluation.identity import source_digest
 from fcnlab.evaluation.results import Evaluation
 from fcnlab.evaluation.saved import COLUMNS, check_output_folder
 from fcnlab.evaluation.trial import Trial
 from fcnlab.methods import make_method
+from fcnlab.methods.descriptions import chosen, description
 from fcnlab.methods.resolving import by_name, is_factory, resolved, unusable, with_covariates
 from fcnlab.runtime.device import resolve_device
 from fcnlab.runtime.notices import collect_warnings, warn_once
@@ -81,18 +84,22 @@ def evaluate(
     adjust, options = _listed(adjust), {"seed": seed, "profile": profile, "device": device}
     with collect_warnings() as notices:
         trial, runs = Trial(cohort, _test_cohort(test, adjust), cv, adjust, seed), {}
-        for name, method in (given := by_name(methods)).items():
+        told = {}
+        for name, method in by_name(methods).items():
             estimator = resolved(name, method, trial.cohort, trial.adjust, **options)
             runs[name] = CrossValidation(name, estimator, trial, n_jobs, not is_factory(method))
-        run = record.planned(trial, runs, given, permutations, command)
+            code = estimator, is_factory(method) and resolve_name(method)
+            told[name] = description(estimator) | {"source_digest": source_digest(*code)}
+        run = record.planned(trial, runs, told, permutations, command)
         if out is not None:
             check_output_folder(Path(out), run)
         labellings = trial.labellings(int(permutations))
         outcomes = {name: each.run(labellings) for name, each in runs.items()}
     warn_once(notices)
 
-    run = record.finished(run, runs, outcomes, notices)
     details = {name: outcome.details for name, outcome in outcomes.items()}
+    choices = {name: chosen(each.estimator, details[name]) for name, each in runs.items()}
+    run = record.finished(run, trial, outcomes, choices, notices)
     findings = partial(gather, trial.studies, run, details, partial(_no_scan, trial))
     evaluation = Evaluation(_stacked(outcomes), run, details, findings)
     if out is not None:

@@ -15,7 +15,7 @@ FIRST, GAP = 15, 1.3
 WHOLE = re.compile(r"\[[-+\d.]+, [-+\d.]+\]|[-\d.]+ ± [\d.]+|\S{1,13}(?!\S)|\S{1,9}[._:/]|\S{1,9}")
 ACCENTS = "ACUTE|GRAVE|CIRCUMFLEX|TILDE|DIAERESIS|CARON|CEDILLA|RING ABOVE"
 SIGNS = {sign: "\\" + sign for sign in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", '"': "''", 
+    "\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", '"': "''",
     "<": "$<$", ">": "$>$", "|": "$|$", "≤": r"$\le$", "≥": r"$\ge$", "±": r"$\pm$",
     "−": "$-$", "–": "--", "—": "---", "’": "'", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}",
 }  # fmt: skip
