@@ -49,7 +49,7 @@ def test_check_evaluate_report_and_clear_cache(study, tmp_path, monkeypatch, cap
         "my_lab:model",
         "Always the larger group",
     ]
-    assert pd.read_csv(report / "scores.csv")["p of AUC"].between(0.25, 1).all()
+    assert pd.read_csv(report / "scores.csv")["p of AUC"][:2].between(0.25, 1).all()
     auc = pd.read_csv("results/metrics.csv").query("metric == 'auc'").estimate
     difference = pd.read_csv(report / "differences.csv").query("metric == 'auc'").estimate
     assert difference.item() == pytest.approx(auc.iloc[0] - auc.iloc[1])

@@ -78,7 +78,7 @@ class Report:
         remarks = {
             name: text for name, text in {"why": reasons, "cautions": cautions}.items() if text
         }
-        self._add_table("scores", scores, scores.cells.assign(**remarks), cautions)
+        self._add_table("scores", scores, scores.cells.replace("–", "").assign(**remarks), cautions)
         further = list(result.columns(tables.FURTHER).values())
         self.tables["scores"] = scores._replace(cells=scores.cells.drop(columns=further))
         pairs = tables.paired(result)

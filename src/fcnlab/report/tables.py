@@ -48,7 +48,7 @@ def scores(result: Evaluation, omitted: str) -> Table:
         methods = result.run["methods"] | {NO_SCAN: {"marks": [], "reads_scans": False}}
         rows = pd.concat([result.predictions, no_scan.assign(method=NO_SCAN)], ignore_index=True)
         everyone = replace(result, predictions=rows, run=result.run | {"methods": methods})
-    order = (*HEADLINE, "balanced_accuracy", *FURTHER)
+    order: tuple[str, ...] = (*HEADLINE, "balanced_accuracy", *FURTHER)
     if result.design.leaves_one_out:  # Its test is of the balanced accuracy, and it has no AUC.
         order = ("balanced_accuracy", *HEADLINE[:-1], *FURTHER)
     cells, headings = everyone.table(order), result.columns(order)
