@@ -92,7 +92,7 @@ def imbalances(
             evidence = [" against ".join(cells)] if cells and NOT_SHOWN not in cells else []
             evidence.append(f"p < {SIGNIFICANCE}" if private else f"p = {p:.2g}")
             sentences.append(
-                f"The groups {names['patients']} and {names['controls']} differ in "
+                f"The groups ({names['patients']}, {names['controls']}) differ in "
                 f"{TITLES.get(str(column), column)} ({', '.join(evidence)}), which a classifier "
                 "can learn in place of the diagnosis."
             )

@@ -10,6 +10,7 @@ import pandas as pd
 
 from fcnlab.data import Cohort, check_scans, standard_name
 from fcnlab.data.covariates import is_number, with_lengths
+from fcnlab.data.disclosure import counted
 from fcnlab.errors import InputError
 from fcnlab.evaluation.matching import FEWEST_MATCHED, Matching, effective_people
 from fcnlab.evaluation.metrics import MATCHED, Scored
@@ -128,9 +129,11 @@ class Trial:
         ids = self.cohort.participants["participant_id"].iloc[covariates.index]
         why = next((f"{name} is an id" for name in names if _is_id(covariates[name], ids)), "")
         if not why and min(controls, patients) < FEWEST_MATCHED:
+            private = any(study.private for study in self.studies.values())
+            worth = [counted(int(each), private) for each in (patients, controls)]
             why = (
-                f"made alike in {', '.join(names)}, the groups are worth {int(patients)} patients "
-                f"and {int(controls)} controls, and each needs {FEWEST_MATCHED}"
+                f"made alike in {', '.join(names)}, the groups are worth {worth[0]} patients "
+                f"and {worth[1]} controls, and each needs {FEWEST_MATCHED}"
             )
             for name in names:
                 if _effective(Matching(covariates[[name]], labels.to_numpy()), labels).min() < 1:
