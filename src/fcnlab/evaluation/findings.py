@@ -60,8 +60,9 @@ class Findings:
     def atlas(self) -> Atlas:
         return Atlas.from_table("saved", self.regions)
 
-    def save(self, folder: Path, private: bool) -> None:
+    def save(self, folder: str | Path, private: bool) -> None:
         """Write the tables as CSV, and the importances as plain NumPy arrays."""
+        folder = Path(folder)
         folder.mkdir(0o700 if private else 0o777, exist_ok=True)
         for name in TABLES:
             table = getattr(self, name).reset_index(drop=True).reset_index(names=KEY)
@@ -70,8 +71,9 @@ class Findings:
             np.savez(file, *self.importances.values(), methods=list(self.importances))
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: str | Path) -> Self:
         """Read what :meth:`save` wrote."""
+        folder = Path(folder)
         try:
             tables = {name: _in_order(folder / f"{name}.csv") for name in TABLES}
             with np.load(folder / "importances.npz") as saved:

@@ -51,7 +51,7 @@ class CrossValidation:
         cohort, leave_one_out = trial.cohort, trial.protocol.leaves_one_out
         self.estimator = settled(estimator, leave_one_out)
         self.plan, self.people = plan_of(self.estimator, leave_one_out), cohort.visible
-        self.key = cache_key(self.estimator, cohort.digest, leave_one_out) if cached else None
+        self.key = cache_key(self.estimator, trial.digest, leave_one_out) if cached else None
         self.workers: int = joblib.effective_n_jobs(n_jobs)
         if on_gpu(self.plan.fitted_per_fold):
             self.workers = 1 if self.plan.together else min(self.workers, processes_on_gpu())

@@ -39,7 +39,7 @@ def planned(
         **_study(training),
         "test": test and _study(test),
         "private": any(study.private for study in trial.studies.values()),
-        "data_digest": trial.cohort.digest,
+        "data_digest": trial.digest,
         "code_digest": code_digest(),
         "versions": versions(),
         "device": "cuda" if any(run.device == "cuda" for run in runs.values()) else "cpu",

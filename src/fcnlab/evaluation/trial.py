@@ -28,6 +28,8 @@ class Trial:
         ``training``, and ``test`` if there is another study.
     cohort : Cohort
         Everyone, of both studies.
+    digest : str
+        That cohort's, which takes a pass over every scan.
     adjust : list of str
         The columns to adjust for, by their names in the participants table.
     protocol : Protocol
@@ -60,6 +62,7 @@ class Trial:
             )
             self.splits = self.protocol.splits(self.cohort.labels, self.cohort.participants)
 
+        self.digest = self.cohort.digest
         who = self.protocol.relabelled(self.cohort)
         self._labels = pd.Series(self.cohort.labels[who], who)
         covariates = self.cohort.confounds.reset_index(drop=True).iloc[who]

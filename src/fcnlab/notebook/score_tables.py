@@ -96,7 +96,7 @@ def show_beside_reference(
     """
     record = reference(f"{table}.json")
     columns, caption = {}, []
-    shown = ("accuracy",) if record["cv"] == "loo" else ("accuracy", "auc")
+    shown = {"loo": ("accuracy",), "site": ("auc",)}.get(record["cv"], ("accuracy", "auc"))
     for heading, reported in {"ACC": accuracy, "AUC": auc}.items():
         if reported:
             columns["Reported, ADNI", heading] = pd.Series(reported).map("{:.4g}".format)

@@ -106,7 +106,7 @@ def _fitting(result: Evaluation) -> Iterator[str]:
     run, methods = result.run, result.run["methods"]
     yield result.design.sentence
     transductive = [name for name, each in methods.items() if "transductive" in each["marks"]]
-    yield "No test person's diagnosis entered a fit or the choice of a setting" + (
+    yield "No test person's diagnosis entered a classifier's fit or the choice of a setting" + (
         f", but {listed(transductive)} also used test people's scans."
         if transductive
         else ", and every model was fitted on training people alone."
