@@ -154,9 +154,13 @@ print(fcnlab.evaluate(people, methods, "1x5", n_jobs=1).table(("auc",)))
 #
 # `adjust` takes columns of the participants table, or `length`, and `test` a second cohort.
 # [Confounds and harmonisation](16b_confounds.ipynb) and [What to use instead](16c_instead.ipynb) use both.
+# Adjusting is refused where too few people of the two groups are alike, so this example uses the
+# simulated cohort, which has enough.
 
 # %%
-print(fcnlab.evaluate(people, ["ridge"], "1x5", adjust=["length"]).table(("auc",)))
+simulated = fcnlab.load_cohort("simulated")
+adjusted = fcnlab.evaluate(simulated, ["ridge"], "1x5", adjust=["site", "age"])
+print(adjusted.table(("auc",)))
 
 # %% [markdown]
 # ## Save a run and read it back

@@ -35,7 +35,7 @@ def test_scores_equal_nilearn_with_logistic_regression():
     model = make_method("tangent").fit(series[:30], labels[:30])
     np.testing.assert_allclose(model.features_[-1].mean_, measure.mean_, atol=1e-4)
     np.testing.assert_allclose(
-        model.decision_function(series[30:]),
+        model.decision_function(series[30:]) + model.threshold_,
         logistic.decision_function(measure.transform(standardised[30:])),
         atol=1e-3,
     )

@@ -129,7 +129,7 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
         scans, sizes = self._checked(series), (len(self.first), len(self.settings))
         return grid_edges(partial(low_order, scans), self._high_order, scans, *sizes)
 
-    def _transform_setting(self, series: Series, setting: int) -> np.ndarray:
+    def transform_setting(self, series: Series, setting: int) -> np.ndarray:
         """Like :meth:`transform`, but with this one setting's edges in every setting's place."""
         row, column = divmod(setting, len(self.settings) // len(self.first))
         cell = copy(self).set_params(first=[self.first[row]], second=[self.second[column]])
@@ -156,7 +156,7 @@ class NetworkGrid(TransformerMixin, BaseEstimator):
             devices=("cpu", "cuda") if is_group or self.encoding else ("cpu",),
             bytes_per_person=partial(grid_bytes, firsts, settings),
             as_edges=lambda edges, setting: edges[:, setting],
-            transform_setting=self._transform_setting,
+            transform_setting=self.transform_setting,
         )
 
     def __sklearn_tags__(self) -> Tags:
