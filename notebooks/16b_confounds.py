@@ -337,8 +337,8 @@ glue(
     {confounds_matched}. Matching takes ridge from {ridge} to {ridge_matched}, and
     the tangent embedding from {tangent} to {tangent_matched}. With the features
     adjusted as well, their matched AUCs are {ridge_adjusted} and
-    {tangent_adjusted}. So those three covariates flatter both methods, but the
-    scans hold something about autism beyond them.
+    {tangent_adjusted}. So those three covariates probably flatter both methods a
+    little, but the scans hold something about autism beyond them.
     """,
     **{name: stored("beyond", name) for name in ("confounds", "ridge", "tangent")},
     **{
