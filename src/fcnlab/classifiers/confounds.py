@@ -6,11 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from fcnlab.contract import Traits
@@ -50,14 +46,15 @@ class ConfoundClassifier(BinaryClassifier):
         self.columns_ = list(table)
         if not self.columns_ or (participants is None and table["length"].nunique() == 1):
             raise InputError(f"ConfoundClassifier {NOTHING_TO_READ}, passed as participants=.")
-        numbers = [name for name in self.columns_ if is_number(table[name])]
-        categories = [name for name in self.columns_ if name not in numbers]
-        encoder = make_column_transformer(
-            (OneHotEncoder(handle_unknown="ignore"), categories),
-            (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
-        )
-        self.model_ = make_pipeline(encoder, LogisticRegression(max_iter=1000))
-        self.model_.fit(table[self.columns_], labels)
+        self.levels_, self.scales_ = {}, {}
+        for name, values in table.items():
+            if is_number(values):
+                filled = values.astype(float).fillna(median := values.median())
+                spread = filled.std(ddof=0) if filled.nunique() > 1 else 1
+                self.scales_[name] = median, filled.mean(), spread
+            else:
+                self.levels_[name] = np.unique(values.to_numpy(object).astype(str))
+        self.model_ = LogisticRegression(max_iter=1000).fit(self._terms(table), labels)
         return self
 
     def decision_function(
@@ -68,7 +65,19 @@ class ConfoundClassifier(BinaryClassifier):
         table = with_lengths(participants, series)
         if missing := [column for column in self.columns_ if column not in table]:
             raise InputError(f"This model was fitted on {missing}; pass them in participants=.")
-        return self.model_.decision_function(table[self.columns_])
+        return self.model_.decision_function(self._terms(table))
+
+    def _terms(self, table: pd.DataFrame) -> np.ndarray:
+        """An indicator for each category, and z-scores in which a missing number is the median."""
+        indicators = [
+            table[name].to_numpy(object).astype(str)[:, None] == levels
+            for name, levels in self.levels_.items()
+        ]
+        scores = [
+            (table[name].to_numpy(float, na_value=median) - mean) / spread
+            for name, (median, mean, spread) in self.scales_.items()
+        ]
+        return np.column_stack([*indicators, *scores]).astype(float)
 
     def __fcnlab_traits__(self) -> Traits:
         def lacks(cohort: Cohort) -> str | None:
