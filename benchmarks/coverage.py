@@ -21,6 +21,8 @@ from fcnlab.networks import correlations, to_edges
 from fcnlab.notebook import verdicts
 
 LINEAR_COHORTS, SLOW_COHORTS = 400, 100
+#: Linear cohorts of lower numbers were seen while the rules were being chosen.
+FIRST = 1000
 HEAD = " | ".join(HEADINGS[metric] for metric in METRICS)
 
 
@@ -153,7 +155,8 @@ def ridge_predictions(case, number, models, labels, sites):
     tested = np.concatenate([split.test for split in splits])
     rows = pd.DataFrame([s[:2] for s in splits for _ in s.test], columns=["repeat", "fold"])
     rows = rows.assign(participant_id=tested, label=y[tested])
-    rows["site"] = site[tested]
+    if case.cv in ("site", "once"):
+        rows["site"] = site[tested]
     tables = []
     for name, (kernel, penalty, follows_balance) in models.items():
         kernel, scores = kernel[np.ix_(who, who)].astype(float), []
@@ -207,7 +210,8 @@ def summarise(intervals, case, rival):
 
 def linear_case(case, whole, half, labels, sites):
     models = {"plain": (whole, 0.25, True), "balanced": (half, 1.0, False)}
-    tables = (ridge_predictions(case, n, models, labels, sites) for n in range(LINEAR_COHORTS))
+    numbers = range(FIRST, FIRST + LINEAR_COHORTS)
+    tables = (ridge_predictions(case, n, models, labels, sites) for n in numbers)
     intervals = pd.concat(all_intervals(table, "balanced", case.protocol()) for table in tables)
     return summarise(intervals, case, "balanced")
 
@@ -316,7 +320,7 @@ def wolf_rows():
         for number in range(200):
             table = ridge_predictions(
                 case, number, models, everyone.labels, everyone.participants.site
-            ).drop(columns="site")
+            )
             one.append(verdicts.leads(table, ["half 0"], ["half 1"]).verdict)
             many.append(verdicts.leads(table, ["half 0"], models, METRICS[:7]).verdict)
         for what, found in (("One comparison", one), ("35 comparisons", many)):

@@ -20,6 +20,10 @@ DEVELOPMENT = range(500_000, 500_300)
 CANDIDATES, LEAST_COVERAGE = np.arange(10, 41) / 10, 0.93
 # Repeats remove the noise of one split, and so leave an interval the least room.
 LINEAR = [Case("5x5", *each) for each in product((0, 1), (100,), (0.5, 0.15))]
+PLACED = [
+    Case("5x5", signal, people, 0.15, placed=True) for signal, people in product((0, 1), (100, 200))
+]
+RATES = ["accuracy", "sensitivity", "specificity"]
 PROTOCOL = LINEAR[0].protocol()
 
 
@@ -41,9 +45,13 @@ def matched(case):
 
 
 def lowest_coverage(case, tables, factor):
-    """Each metric's coverage under this factor, for the case's least covered model."""
     with patch.object(intervals, "FACTORS", dict.fromkeys(HEADINGS, factor)):
-        found = pd.concat(compute_metrics(table, PROTOCOL) for table in tables)
+        return coverage(case, tables)
+
+
+def coverage(case, tables):
+    """Each metric's coverage, for the case's least covered model."""
+    found = pd.concat(compute_metrics(table, PROTOCOL) for table in tables)
     if isinstance(case, str):
         own = found[found.metric == MATCHED]
         return pd.Series({MATCHED: ((own.low <= 0.5) & (own.high >= 0.5)).mean()})
@@ -62,6 +70,17 @@ def needed(case, tables):
     return least
 
 
+def needed_share():
+    """The least `OF_BALANCED` that covers the rates of a model which places its threshold."""
+    cases = {case: [table[table.method == "plain"] for table in linear(case)] for case in PLACED}
+    for share in np.arange(4, 21) / 10:
+        with patch.object(intervals, "OF_BALANCED", share):
+            lowest = [coverage(case, tables)[RATES].min() for case, tables in cases.items()]
+        if min(lowest) >= LEAST_COVERAGE:
+            return share
+    return np.inf
+
+
 def rows():
     cases = {case: linear(case) for case in LINEAR}
     cases[nyu_coverage.CASE] = nyu_coverage.predictions(DEVELOPMENT, lam1=0.5, lam2=2**-5)
@@ -70,3 +89,4 @@ def rows():
     yield f"| Factor | {' | '.join(HEADINGS.values())} |\n" + "| --- " * (len(HEADINGS) + 1) + "|"
     yield f"| Needed | {' | '.join(f'{least[metric]:.1f}' for metric in HEADINGS)} |"
     yield f"| Used | {' | '.join(f'{intervals.FACTORS.get(m, 2):.1f}' for m in HEADINGS)} |"
+    yield f"\nThe share of balanced accuracy's variance needs to be {needed_share():.1f}, and is {intervals.OF_BALANCED:.1f}."

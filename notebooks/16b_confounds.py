@@ -128,9 +128,11 @@ before, after = forest_scores(sparse), forest_scores(cleaned)
 
 # %% jupyter={"source_hidden": true}
 steepest = np.ptp(cleaned - sparse, axis=0).argmax()
+figure = against_age(sparse[:, steepest], cleaned[:, steepest])
+figure.axes[0].set(ylim=(-0.02, 0.02))
 show(
-    against_age(sparse[:, steepest], cleaned[:, steepest]),
-    "The edge of noise that adjusting changed most. Its zeros now lie on a sloping line, from which a person's age can be read exactly.",
+    figure,
+    "The edge of noise that adjusting changed most, seen close to zero. Its zeros now lie on a sloping line, from which a person's age can be read exactly.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -257,8 +259,8 @@ show(
 )
 
 # %% [markdown]
-# Cross-validation does not catch this, because every fold has the same scanners. The matched AUC
-# does. But it needs both groups at some site. If all patients come from the clinic, then no weights
+# Cross-validation rewards a model that recognises the site, because every fold has the same
+# scanners. The matched AUC does not. But it needs both groups at some site. If all patients come from the clinic, then no weights
 # can make the groups alike, and no analysis can tell a disease from a scanner. So there is no
 # matched AUC, and the library refuses to adjust.
 

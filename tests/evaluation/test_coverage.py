@@ -19,7 +19,12 @@ def population():
 
 
 @pytest.mark.parametrize(
-    "case", [Case("5x5", 0, 60, 0.5), Case("1x5", 1, 100, 0.15), Case("site", 1, 60, 0.5)], ids=str
+    "case",
+    [
+        *(Case("5x5", 0, 60, 0.5), Case("1x5", 1, 100, 0.15), Case("site", 1, 60, 0.5)),
+        Case("3x5", 1, 100, 0.15, placed=True),
+    ],
+    ids=str,
 )
 def test_intervals_cover_the_expected_score(case, population):
     tables = (ridge_predictions(case, number, *population) for number in range(120))

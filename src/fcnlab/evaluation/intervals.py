@@ -25,6 +25,9 @@ from fcnlab.evaluation.protocols import Protocol
 FACTORS = {"auc": 2.4, MATCHED: 2.4, "sensitivity": 1.7, "specificity": 1.7}
 #: A rate's variance is at least this many times that of a single repeat.
 UNSTEADY = {"sensitivity": 1.25, "specificity": 1.25}
+#: A threshold that is placed between the groups is only as sure as the smaller group's scores. So
+#: a rate's variance is at least this share of balanced accuracy's, where both groups weigh alike.
+OF_BALANCED = 0.8
 NO_PAIRS = "not defined, since no model scored both a patient and a control"
 NO_LABELS = "not defined, since nobody who was scored has a diagnosis"
 NO_CLASSES = "none, since the new people lie far outside the training data and were given no class"
@@ -51,9 +54,9 @@ def compute_metrics(predictions: pd.DataFrame, protocol: Protocol | None = None)
         An evaluation's ``design``. Without it, the folds are taken as the table shows them.
     """
     rows: list[tuple] = [
-        (method, metric, *_single(metric, each, scored, 0.95), round(each.people))
-        for method, scored in by_method(predictions, protocol)
-        for metric, each in scored.measure().items()
+        (method, metric, *_single(metric, measured, scored, 0.95), round(each.people))
+        for method, (scored, measured) in _measured(predictions, protocol).items()
+        for metric, each in measured.items()
     ]
     nothing = product(predictions["method"].unique(), METRICS, [Interval(np.nan, why=NO_LABELS)])
     rows = rows or [(method, metric, *interval, 0) for method, metric, interval in nothing]
@@ -84,15 +87,15 @@ def paired_differences(
     known = (*METRICS, *[MATCHED] * ("weight" in predictions))
     if unknown := set(metrics) - set(known):
         raise InputError(f"There is no metric {min(unknown)!r}. Choose from {', '.join(known)}.")
-    measured = {name: (each, each.measure()) for name, each in by_method(predictions, protocol)}
+    measured = _measured(predictions, protocol)
     for name, (a, b) in product(metrics, combinations(measured, 2)):
         ahead, behind = (b, a) if a in without_scans else (a, b)
         (scored, first), (other, second) = measured[ahead], measured[behind]
         if not (np.array_equal(scored.fold, other.fold) and (scored.person == other.person).all()):
             raise InputError(f"{a} and {b} were not scored on the same folds.")
-        estimate, low, high, why = _difference(name, first[name], second[name], scored, level)
+        estimate, low, high, why = _difference(name, first, second, scored, level)
         if behind in without_scans and ahead not in without_scans:
-            own = np.array(_single(name, first[name], scored, level)[:3])
+            own = np.array(_single(name, first, scored, level)[:3])
             estimate, low, high = np.minimum([estimate, low, high], own - _chance(name, scored))
         both = [
             (ahead, behind, estimate, low, high, why, name),
@@ -132,6 +135,12 @@ def format_interval(score: Any, signed: bool = False) -> str:
     )
 
 
+def _measured(
+    predictions: pd.DataFrame, protocol: Protocol | None
+) -> dict[Any, tuple[Scored, dict[str, Measured]]]:
+    return {name: (each, each.measure()) for name, each in by_method(predictions, protocol)}
+
+
 def _chance(metric: str, scored: Scored) -> float:
     """What guessing can reach. A single rate has no such level, since guessing can make it 1."""
     if metric == "accuracy":
@@ -162,15 +171,24 @@ def _floor(size: float) -> float:
     return 2 / max(size, 1e-3) ** 2
 
 
-def _single(metric: str, measured: Measured, scored: Scored, level: float) -> Interval:
+def _of_threshold(metric: str, measured: dict[str, Measured], scored: Scored) -> float:
+    """The least variance of a rate, since its threshold may rest on the smaller group."""
+    if metric not in ("accuracy", *UNSTEADY) or scored.protocol.one_model:
+        return 0
+    balanced = "balanced_accuracy"
+    return OF_BALANCED * _variance(balanced, measured[balanced].terms, scored)[0]
+
+
+def _single(metric: str, measured: dict[str, Measured], scored: Scored, level: float) -> Interval:
     """Jeffreys' interval for as many independent people as would give this variance."""
-    estimate, terms, size, _ = measured
+    estimate, terms, size, _ = measured[metric]
     if why := _refusal(metric, estimate, scored):
         return Interval(estimate, why=why)
     people, shared = _variance(metric, terms, scored)
     # Where repeats disagree, the threshold is unsteady, and it shifts with the cohort as well.
     unsteady = 0 if scored.protocol.one_model else UNSTEADY.get(metric, 0)
     people = max(people, unsteady * (scored.repeat.max() + 1) * (terms @ terms))
+    people = max(people, _of_threshold(metric, measured, scored))
     variance, tail = max(people + shared, _floor(size)), (1 - level) / 2
     # Satterthwaite's degrees of freedom, since a few folds or people estimate a variance badly.
     unsure = people**2 / max(size - 1, 1) + shared**2 / max(scored.fold.max(), 1)
@@ -183,16 +201,25 @@ def _single(metric: str, measured: Measured, scored: Scored, level: float) -> In
 
 
 def _difference(
-    metric: str, first: Measured, second: Measured, scored: Scored, level: float
+    metric: str,
+    ours: dict[str, Measured],
+    theirs: dict[str, Measured],
+    scored: Scored,
+    level: float,
 ) -> Interval:
+    first, second = ours[metric], theirs[metric]
     estimate = first.estimate - second.estimate
     if why := _refusal(metric, estimate, scored):
         return Interval(estimate, why=why)
-    a, b = (_single(metric, each, scored, level) for each in (first, second))
+    a, b = (_single(metric, each, scored, level) for each in (ours, theirs))
     own = np.array([sum(_variance(metric, each.terms, scored)) for each in (first, second)])
     floors = np.array([_floor(each.size) for each in (first, second)])
     apart = max(sum(_variance(metric, first.terms - second.terms, scored)), floors.min() / 4)
-    correlation = np.clip((own.sum() - apart) / 2 / np.sqrt(np.maximum(own, floors).prod()), -1, 1)
+    # Each method places its own threshold, so that part of a variance is not shared.
+    whole = np.max(
+        [own, floors, [_of_threshold(metric, each, scored) for each in (ours, theirs)]], 0
+    )
+    correlation = np.clip((own.sum() - apart) / 2 / np.sqrt(whole.prod()), -1, 1)
 
     def reach(x: float, y: float) -> float:
         return np.sqrt(max(x**2 + y**2 - 2 * correlation * x * y, 0))

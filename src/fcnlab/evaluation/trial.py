@@ -138,7 +138,7 @@ class Trial:
                 f"made alike in {', '.join(names)}, the groups are worth {worth[0]} patients "
                 f"and {worth[1]} controls, and each needs {FEWEST_MATCHED}"
             )
-            for name in names:
+            for name in reversed(names):  # So that the first such covariate is named.
                 if _effective(Matching(covariates[[name]], labels.to_numpy()), labels).min() < 1:
                     why = f"patients and controls do not overlap in {name}"
         if why and self.adjust:
