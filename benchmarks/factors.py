@@ -89,4 +89,5 @@ def rows():
     yield f"| Factor | {' | '.join(HEADINGS.values())} |\n" + "| --- " * (len(HEADINGS) + 1) + "|"
     yield f"| Needed | {' | '.join(f'{least[metric]:.1f}' for metric in HEADINGS)} |"
     yield f"| Used | {' | '.join(f'{intervals.FACTORS.get(m, 2):.1f}' for m in HEADINGS)} |"
-    yield f"\nThe share of balanced accuracy's variance needs to be {needed_share():.1f}, and is {intervals.OF_BALANCED:.1f}."
+    least, used = needed_share(), intervals.OF_BALANCED
+    yield f"\nThe share of balanced accuracy's variance needs to be {least:.1f}, and is {used:.1f}."
