@@ -10,6 +10,7 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from benchmarks.coverage import kernels, pool, ridge_scores
+from fcnlab.data.covariates import covariate_matrix
 from fcnlab.errors import InputError
 from fcnlab.evaluation import compute_metrics, permutation_p
 from fcnlab.evaluation.trial import Trial
@@ -90,7 +91,7 @@ def _distances(signal):
 
 
 def drawn(case, number):
-    """A cohort's covariates and labels, and the kernels of a linear and of a Gaussian model."""
+    """A cohort's covariates and labels, and the kernels of the three models."""
     draw, signal, seen = CASES[case]
     everyone, rng = pool(signal)[0], np.random.default_rng([number, list(CASES).index(case)])
     who, labels, invented = draw(everyone.participants, rng)
@@ -104,7 +105,9 @@ def drawn(case, number):
         values = rankdata(people[seen]) / len(who) - 0.5
         linear += np.outer(values, values)
         gaussian += 0.2 * np.exp(-20 * (values[:, None] - values) ** 2)
-    return replace(cohort, covariates=tuple(invented)), {"linear": linear, "Gaussian": gaussian}
+    cohort = replace(cohort, covariates=tuple(invented))
+    terms = covariate_matrix(cohort.confounds, cohort.confounds)
+    return cohort, {"linear": linear, "no scan": terms @ terms.T / 16, "Gaussian": gaussian}
 
 
 def predictions(trial, kernel, labels):
@@ -148,7 +151,7 @@ def rows():
         jobs = (joblib.delayed(_measure)(*drawn(case, n), n) for n in range(FIRST, FIRST + COHORTS))
         table = pd.DataFrame([row for rows in joblib.Parallel(-1)(jobs) for row in rows])
         for model, own in table.groupby("method", sort=False):
-            truth = own.estimate.mean() if signal else 0.5
+            truth = own.estimate.mean() if signal and model != "no scan" else 0.5
             width = (own.high - own.low).mean() / (2 * (own.estimate - truth).abs().quantile(0.95))
             cells = [
                 f"{case}{f' ({COHORTS - len(own)} refused)' * (len(own) < COHORTS)}"

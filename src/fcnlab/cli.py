@@ -190,7 +190,7 @@ def _book(arguments: argparse.Namespace) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from fcnlab.data.cohort import STANDARD
+    from fcnlab.data.cohort import further_columns
     from fcnlab.evaluation import evaluate
     from fcnlab.evaluation.cluster import dask_cluster
     from fcnlab.evaluation.protocols import parse_k_fold
@@ -198,7 +198,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     from fcnlab.methods.parameters import set_where_known
 
     _, folds = parse_k_fold(arguments.cv) or (1, 5)
-    named = [column for column in arguments.adjust if column not in (*STANDARD, "length")]
+    named = further_columns(arguments.adjust)
     cohort = _checked(arguments.cohort, folds, more_covariates=named)
     other = arguments.test and _checked(arguments.test, undiagnosed=True, more_covariates=named)
     sys.path.append(str(Path.cwd()))  # Where module:factory is looked for last.

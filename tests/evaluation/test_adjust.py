@@ -206,9 +206,9 @@ def test_a_standard_column_under_its_own_heading_is_that_column(tmp_path):
         SITE=np.arange(48) % 3, Age=np.arange(48) % 7 + 60
     )
     table.to_csv(study / "participants.tsv", sep="\t", index=False)
-    command = f"evaluate {study} --method ridge --cv 1x2 --adjust SITE,Age --out {tmp_path / 'run'}"
+    command = f"evaluate {study} --method ridge --cv 1x2 --adjust SITE,Age,Length --out {tmp_path / 'run'}"
     assert main(command.split()) == 0
-    expected = evaluate(load_cohort(study), ["ridge"], "1x2", adjust=["SITE_ID", "age"])
+    expected = evaluate(load_cohort(study), ["ridge"], "1x2", adjust=["SITE_ID", "age", "length"])
     found = Evaluation.load(tmp_path / "run")
-    assert found.run["adjust"] == expected.run["adjust"] == ["site", "age"]
+    assert found.run["adjust"] == expected.run["adjust"] == ["site", "age", "length"]
     np.testing.assert_allclose(found.predictions.score, expected.predictions.score)

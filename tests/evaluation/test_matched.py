@@ -172,3 +172,19 @@ def test_a_lead_over_a_model_without_scans_is_at_most_the_lead_over_chance(toy_c
     result = evaluate(cohort, {"confounds": Reads("-age"), "guess": Reads("0 * age")}, "1x4")
     assert result.score("confounds").estimate < 0.35
     assert paired_differences(result.predictions).estimate.tolist() == [0, 0]
+
+
+def test_a_model_of_many_tiny_sites_errs_low_but_is_not_said_to_be_below_chance(toy_cohort):
+    sites = np.random.default_rng(0).permutation(140) // 7
+    matched = evaluate(with_columns(toy_cohort(140, 4), site=sites), ["confounds"], "2x5")
+    estimate, _, high = matched.score("confounds", "matched_auc")
+    assert estimate < 0.4 and high >= 0.5
+
+
+def test_groups_that_are_matched_already_keep_their_auc_without_a_warning(toy_cohort):
+    cohort = with_columns(toy_cohort(60, 4), site=np.arange(60) // 20, age=np.arange(60) // 2)
+    result = evaluate(cohort, ["ridge"], "1x3")
+    assert result.score("ridge", "matched_auc").estimate == pytest.approx(
+        result.score("ridge").estimate
+    )
+    assert not result.run["warnings"]

@@ -1,6 +1,7 @@
 """People, their scans and their diagnoses."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -181,3 +182,8 @@ class Cohort:
     def imbalances(self) -> list[str]:
         """A sentence on each confound, scan length included, in which the two groups differ."""
         return comparison.imbalances(self.confounds, self.labels, self.group_names, self.private)
+
+
+def further_columns(names: Iterable[str]) -> list[str]:
+    """Those of these covariates that a table is not read for anyway, and that no scan gives."""
+    return [name for name in names if name.casefold() not in (*STANDARD, "length")]

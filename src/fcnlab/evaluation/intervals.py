@@ -197,6 +197,10 @@ def _single(metric: str, measured: dict[str, Measured], scored: Scored, level: f
     count = max(estimate * (1 - estimate), 1 / max(size, 1e-3)) / variance
     shape = count * estimate + 0.5, count * (1 - estimate) + 0.5
     low, high = special.betaincinv(*shape, [tail, 1 - tail])
+    if metric == MATCHED:
+        # The weights balance everyone, so a test fold leans against what its training people show
+        # of the covariates. A model that reads those falls below chance, which is no finding.
+        high = max(high, 0.5)
     return Interval(estimate, min(low, estimate), max(high, estimate))
 
 

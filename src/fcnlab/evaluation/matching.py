@@ -6,11 +6,13 @@ Morgan and Zaslavsky (2018). The weighted groups then have the same mean in ever
 regression, so a score that only follows the covariates cannot tell them apart.
 """
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import BSpline
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from fcnlab.data.covariates import is_number
@@ -46,7 +48,10 @@ class Matching:
         """:math:`p` for the people who index ``labels``, fitted on just those people."""
         terms = self.terms.loc[labels.index].to_numpy()
         model = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky", tol=1e-8)
-        return pd.Series(model.fit(terms, labels).predict_proba(terms)[:, 1], labels.index)
+        # Groups that are matched already start at the optimum, where no step can improve on it.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.fit(terms, labels)
+        return pd.Series(model.predict_proba(terms)[:, 1], labels.index)
 
     def weights(self, labels: pd.Series) -> pd.Series:
         """Each of those people's overlap weight."""

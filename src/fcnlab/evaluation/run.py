@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from fcnlab.data import Cohort, load_cohort
-from fcnlab.data.cohort import STANDARD
+from fcnlab.data.cohort import further_columns
 from fcnlab.errors import InputError
 from fcnlab.evaluation import record
 from fcnlab.evaluation.findings import gather
@@ -123,8 +123,7 @@ def _listed(columns: Sequence[str]) -> list[str]:
 def _test_cohort(test: Cohort | str | Path | None, adjust: list[str]) -> Cohort | None:
     if not isinstance(test, str | Path):
         return test
-    named = [column for column in adjust if column not in (*STANDARD, "length")]
-    return load_cohort(test, undiagnosed=True, more_covariates=named)
+    return load_cohort(test, undiagnosed=True, more_covariates=further_columns(adjust))
 
 
 def _no_scan(trial: Trial) -> pd.DataFrame:
