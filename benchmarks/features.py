@@ -45,7 +45,7 @@ def features(folder, out):
 def rows():
     warnings.simplefilter("ignore")
     headings, cells = [], {}
-    for cohort in (other_sites(60), other_sites()):
+    for cohort in (other_sites(120), other_sites()):
         headings += [f"{len(cohort)} people, command", "Python"]
         with tempfile.TemporaryDirectory() as folder:
             scans = write_folder(cohort, Path(folder, "scans"))

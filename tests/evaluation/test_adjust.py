@@ -206,8 +206,8 @@ def test_a_standard_column_under_its_own_heading_is_that_column(tmp_path):
         SITE=np.arange(48) % 3, Age=np.arange(48) % 7 + 60
     )
     table.to_csv(study / "participants.tsv", sep="\t", index=False)
-    command = f"evaluate {study} --method ridge --cv 1x2 --adjust SITE,Age,Length --out {tmp_path / 'run'}"
-    assert main(command.split()) == 0
+    command = f"evaluate {study} --method ridge --cv 1x2 --adjust SITE,Age,Length --out"
+    assert main([*command.split(), str(tmp_path / "run")]) == 0
     expected = evaluate(load_cohort(study), ["ridge"], "1x2", adjust=["SITE_ID", "age", "length"])
     found = Evaluation.load(tmp_path / "run")
     assert found.run["adjust"] == expected.run["adjust"] == ["site", "age", "length"]
