@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 from functools import partial
+from itertools import count, islice
 
 import joblib
 import numpy as np
@@ -57,7 +58,9 @@ def adjust_rows():
             "education",
         ),
     ):
-        cohorts = [confounded(case, number) for number in range(ADJUSTED_COHORTS)]
+        drawn = (confounded(case, number) for number in count())
+        allowed = (each for each in drawn if confounding.adjusted_trial(each, "1x5", 0))
+        cohorts = list(islice(allowed, ADJUSTED_COHORTS))
         plain, adjusted = (
             [evaluate(c, models, "1x5", adjust=a) for c in cohorts] for a in ([], [column])
         )
