@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import replace
 from functools import partial
-from itertools import count, islice
+from itertools import islice
 
 import joblib
 import numpy as np
@@ -58,7 +58,7 @@ def adjust_rows():
             "education",
         ),
     ):
-        drawn = (confounded(case, number) for number in count())
+        drawn = (confounded(case, number) for number in range(100))
         allowed = (each for each in drawn if confounding.adjusted_trial(each, "1x5", 0))
         cohorts = list(islice(allowed, ADJUSTED_COHORTS))
         plain, adjusted = (
@@ -94,7 +94,9 @@ def transfer_rows():
         )
     yield head("Other study", "Shift", "Method", "AUC", "Called patients", "BAC", "BAC, centred")
     for name, other in others.items():
-        plain, centred = (evaluate(training, models, test=other, adjust=a) for a in ([], ["site"]))
+        plain = centred = evaluate(training, models, test=other)
+        if can_centre := not plain.run["matching"]["why"]:
+            centred = evaluate(training, models, test=other, adjust=["site"])
         for model in models:
             called = plain.predictions.query("method == @model").score.gt(0).mean()
             bac = [run.score(model, "balanced_accuracy").estimate for run in (plain, centred)]
@@ -103,7 +105,7 @@ def transfer_rows():
                 study if model == models[0] else "|",
                 f"`{model}` | {plain.score(model).estimate:.2f} | {called:.0%}",
                 "no classes" if np.isnan(bac[0]) else f"{bac[0]:.2f}",
-                f"{bac[1]:.2f}",
+                f"{bac[1]:.2f}" if can_centre else "refused",
             ]
             yield f"| {' | '.join(cells)} |"
 
