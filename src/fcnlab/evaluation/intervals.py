@@ -220,9 +220,8 @@ def _difference(
     floors = np.array([_floor(each.size) for each in (first, second)])
     apart = max(sum(_variance(metric, first.terms - second.terms, scored)), floors.min() / 4)
     # Each method places its own threshold, so that part of a variance is not shared.
-    whole = np.max(
-        [own, floors, [_of_threshold(metric, each, scored) for each in (ours, theirs)]], 0
-    )
+    thresholds = [_of_threshold(metric, each, scored) for each in (ours, theirs)]
+    whole = np.maximum(np.maximum(own, floors), thresholds)
     correlation = np.clip((own.sum() - apart) / 2 / np.sqrt(whole.prod()), -1, 1)
 
     def reach(x: float, y: float) -> float:
