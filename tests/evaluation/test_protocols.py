@@ -172,7 +172,7 @@ def test_standard_names_are_scikit_learns_formulas_on_the_saved_predictions(
 
     opened = Evaluation.load(tmp_path)
     assert opened.design.sentence == result.design.sentence
-    pd.testing.assert_frame_equal(opened.metrics, result.metrics)
+    pd.testing.assert_frame_equal(opened.metrics, result.metrics, check_exact=True)
 
 
 def test_the_auc_says_whom_it_rests_on_and_folds_without_pairs_are_refused(toy_cohort):

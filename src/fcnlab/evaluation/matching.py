@@ -54,8 +54,8 @@ class Matching:
         return pd.Series(model.predict_proba(terms)[:, 1], labels.index)
 
     def weights(self, labels: pd.Series) -> pd.Series:
-        """Each of those people's overlap weight."""
-        return (labels - self.propensities(labels)).abs()
+        """Those people's overlap weights, in so few digits that any parser reads them back."""
+        return (labels - self.propensities(labels)).abs().round(10)
 
     def draws(self, labels: pd.Series, count: int, seed: int) -> Iterator[np.ndarray]:
         """Labels that follow the covariates as these do, and nothing else; as many are patients."""
