@@ -66,6 +66,7 @@ class Trial:
         who = self.protocol.relabelled(self.cohort)
         self._labels = pd.Series(self.cohort.labels[who], who)
         covariates = self.cohort.confounds.reset_index(drop=True).iloc[who]
+        self._sites = covariates.reindex(columns=["site"])["site"]
         self._matching = Matching(covariates, self._labels.to_numpy())
         self.matched = self._match(covariates)
         self._weighs = bool(self.matched["covariates"]) and not self.matched["why"]
@@ -82,8 +83,7 @@ class Trial:
         """What :meth:`labellings` hold on to: ``covariates``, ``sites`` or ``counts``."""
         if self.adjust and self._weighs:
             return "covariates"
-        sites = self.cohort.participants.reindex(columns=["site"])["site"].iloc[self._labels.index]
-        return "sites" if sites.nunique(dropna=False) > 1 else "counts"
+        return "sites" if self._sites.nunique(dropna=False) > 1 else "counts"
 
     def table(self, rows: pd.DataFrame) -> pd.DataFrame:
         """One method's predictions, indexed by person, with all that is saved beside them."""
@@ -99,16 +99,13 @@ class Trial:
         They are shuffled within sites. In an adjusted run they are drawn to follow the covariates.
         """
         true = self._labels.to_numpy()
-        if len(set(true)) < 2:
+        if not count or len(set(true)) < 2:
             return []
         if self.null == "covariates":
             dealt = list(self._matching.draws(self._labels, count, self.seed))
         else:
-            sites = self.cohort.participants.reindex(columns=["site"])["site"].iloc[
-                self._labels.index
-            ]
             rngs = map(np.random.default_rng, shuffling_seeds(count, self.seed))
-            dealt = [true[shuffled_order(len(true), rng, sites)] for rng in rngs]
+            dealt = [true[shuffled_order(len(true), rng, self._sites)] for rng in rngs]
         labellings = np.tile(self.cohort.labels, (count, 1))
         labellings[:, self._labels.index] = np.reshape(dealt, (count, len(true)))
         return list(labellings)
@@ -166,7 +163,7 @@ def _is_id(values: pd.Series, ids: pd.Series) -> bool:
 
 def _standard_names(columns: Sequence[str], cohort: Cohort) -> list[str]:
     """Each column once, as the cohort spells it."""
-    spellings = {name.casefold(): name for name in ["length", *cohort.participants][::-1]}
+    spellings = {str(name).casefold(): name for name in ["length", *cohort.participants][::-1]}
     headings = cohort.settings.get("columns")
     names = (spellings.get(name.casefold()) or standard_name(name, headings) for name in columns)
     return list(dict.fromkeys(names))
